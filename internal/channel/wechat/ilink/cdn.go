@@ -1,0 +1,84 @@
+package ilink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	opUpload   = "upload"
+	opDownload = "download"
+
+	// stallTimeout ends a transfer that has stopped moving. There is no limit on
+	// the whole, because a large file on a slow line is no fault.
+	stallTimeout = time.Minute
+)
+
+var errStalled = errors.New("no data moved for a minute")
+
+// transfer sends body to the CDN, or with a nil body asks for a file. The CDN
+// never sees the bot's token. The caller closes the response's body.
+func (c *Client) transfer(ctx context.Context, op, address string, body io.Reader, size int64) (*http.Response, error) {
+	if err := c.checkAddress(address); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
+	stop := func() { watchdog.Stop(); cancel(nil) }
+
+	method := http.MethodGet
+	if body != nil {
+		method, body = http.MethodPost, watchedReader{body, watchdog}
+	}
+	req, err := http.NewRequestWithContext(ctx, method, address, body)
+	if err != nil {
+		stop()
+		return nil, transportError(op, err)
+	}
+	if body != nil {
+		req.ContentLength = size
+		req.Header.Set("Content-Type", "application/octet-stream")
+	}
+	resp, err := c.HTTP.Do(req)
+	if err != nil {
+		stop()
+		return nil, transportError(op, err)
+	}
+	resp.Body = watchedBody{watchedReader{resp.Body, watchdog}, resp.Body, stop}
+	if resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close()
+		return nil, &Error{Op: op, Status: resp.StatusCode, Message: resp.Header.Get("x-error-message")}
+	}
+	return resp, nil
+}
+
+type watchedReader struct {
+	source   io.Reader
+	watchdog *time.Timer
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if n > 0 {
+		r.watchdog.Reset(stallTimeout)
+	}
+	return n, err
+}
+
+type watchedBody struct {
+	watchedReader
+	body io.Closer
+	stop func()
+}
+
+func (b watchedBody) Close() error {
+	defer b.stop()
+	if err := b.body.Close(); err != nil {
+		return fmt.Errorf("close transfer: %w", err)
+	}
+	return nil
+}
