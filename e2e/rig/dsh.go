@@ -154,7 +154,22 @@ func (d *Dsh) Turn(session, text string) {
 	d.WaitFrame(session, "turn/end", ended+1)
 }
 
-// Cancel presses Stop.
+// WaitIdle waits until dsh lists the session as not running.
+func (d *Dsh) WaitIdle(session string) {
+	d.t.Helper()
+	type item struct {
+		SessionID string
+		Running   bool
+	}
+	WaitFor(d.t, "dsh to be idle", func() bool {
+		var list struct{ Items []item }
+		d.Call("/api/session.list", Args{}, &list)
+		return slices.Contains(list.Items, item{SessionID: session})
+	})
+}
+
+// Cancel presses Stop. Follow it with WaitIdle: dsh logs no "turn/end" for a turn that was stopped
+// before the model's response began.
 func (d *Dsh) Cancel(session string) {
 	d.t.Helper()
 	d.Call("/api/session.cancel", Args{"sessionId": session}, nil)

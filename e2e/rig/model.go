@@ -112,6 +112,10 @@ func (m *Model) handler(write func(reply)) http.HandlerFunc {
 			step = step.Compute(request)
 		}
 		if gate := step.Gate; gate != nil {
+			if step.Status == 0 && request.stream {
+				w.Header().Set("Content-Type", "text/event-stream")
+				_ = http.NewResponseController(w).Flush() // Real services send their headers at once.
+			}
 			gate.reached.open()
 			select {
 			case <-gate.released.done:
