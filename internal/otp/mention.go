@@ -1,0 +1,133 @@
+package otp
+
+// mention is how surely a token speaks of a one-time code.
+type mention int
+
+const (
+	noMention   mention = iota
+	otherCode           // "promo code"
+	purpose             // "to log in", without a name
+	vagueCode           // "key", "码"
+	someCode            // "code"
+	oneTimeCode         // "verification code", "OTP"
+)
+
+// message is a tokenized text with what can be told of it as a whole.
+type message struct {
+	tokens    []token
+	mentions  []mention // by token
+	sentences []role    // by token: every role in its sentence
+	roles     role      // every role in the message
+	strongest mention
+}
+
+func read(tokens []token) *message {
+	m := &message{tokens: tokens, mentions: make([]mention, len(tokens)), sentences: make([]role, len(tokens))}
+	for _, t := range tokens {
+		m.roles |= t.roles
+	}
+	start, roles := 0, role(0)
+	for i, t := range tokens {
+		if t.is(foreignIs) && m.roles&foreignIsLanguage != 0 {
+			tokens[i].roles = copula
+		}
+		m.mentions[i] = m.classify(i)
+		m.strongest = max(m.strongest, m.mentions[i])
+		roles |= t.roles
+		if t.is(fullStop|lineEnd) || i == len(tokens)-1 {
+			for ; start <= i; start++ {
+				m.sentences[start] = roles
+			}
+			roles = 0
+		}
+	}
+	return m
+}
+
+// token returns the token at i. Both ends of the message read as line ends.
+func (m *message) token(i int) token {
+	if i < 0 || i >= len(m.tokens) {
+		return token{roles: lineEnd}
+	}
+	return m.tokens[i]
+}
+
+func (m *message) classify(i int) mention {
+	t := m.tokens[i]
+	switch {
+	case t.is(oneTimeName):
+		if m.token(i - 1).is(handover) {
+			return otherCode
+		}
+		return oneTimeCode
+	case t.is(codeName | vagueName):
+		return m.qualified(i)
+	case t.is(identity | confirms):
+		return purpose
+	}
+	return noMention
+}
+
+// qualified classifies a name by its qualifiers, which come before it in some
+// languages ("promo code") and after it in others ("code promo").
+func (m *message) qualified(i int) mention {
+	t := m.tokens[i]
+	before, after := m.qualifier(i, -1), m.qualifier(i, +1)
+	if t.is(object) { // "number" is a code only as "verification number"
+		switch {
+		case (before|after)&identity != 0 && (before|after)&(foreign|object) == 0:
+			return oneTimeCode
+		case before&protects != 0 && before&foreign == 0:
+			return someCode
+		case before&enter != 0, before&filler != 0 && m.token(i-2).is(enter):
+			return vagueCode
+		}
+		return noMention
+	}
+	if m.roles&secrecy != 0 && m.roles&(promotion|handover) == 0 && (before|after)&journey == 0 {
+		before, after = before&^otherKind, after&^otherKind // a secret "App Store code" is no store code
+	}
+	switch {
+	case before&(identity|protects) != 0 && before&(handover|otherKind) == 0:
+		if before&identity == 0 && m.qualifier(i-1, -1)&(handover|otherKind) != 0 {
+			return otherCode // "door access code"
+		}
+		return oneTimeCode
+	case before&foreign != 0 && after&identity == 0, after&foreign != 0:
+		return otherCode
+	case after&(identity|protects) != 0, t.is(protects) && t.is(codeName):
+		return oneTimeCode
+	case t.is(codeName), (before|after)&confirms != 0:
+		return someCode
+	}
+	return vagueCode
+}
+
+// qualifier returns the roles of the word beside a name, looking through
+// particles and through "confirmation", as in "booking confirmation code".
+func (m *message) qualifier(name, step int) role {
+	var roles role
+	for i, n := name+step, 0; n < 4; i, n = i+step, n+1 {
+		switch t := m.token(i); {
+		case t.is(confirms) && !t.is(identity):
+			roles |= confirms
+		case t.is(particle), step < 0 && t.is(opening), step > 0 && t.is(filler) && !t.is(object):
+		case t.words == 0 && t.is(unit):
+			return roles
+		case roles != 0 && t.is(object) && !t.is(journey):
+			return roles // orders and payments are confirmed with one-time codes
+		default:
+			return roles | t.roles
+		}
+	}
+	return roles
+}
+
+// unfamiliar reports a name whose qualifier is a common noun that the lists
+// lack, as in "exam code" or "código de examen". A brand would have a capital.
+func (m *message) unfamiliar(name int) bool {
+	if m.tokens[name].is(english) && m.token(name-1).is(lowerCase) {
+		return !m.token(name + 1).is(particle)
+	}
+	return m.token(name+1).is(particle) && m.token(name+2).is(lowerCase)
+}

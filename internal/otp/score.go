@@ -1,0 +1,278 @@
+package otp
+
+// A candidate's score is the sum of its shape, its best tie to a mention of a
+// code, and the evidence around it, less what else claims it.
+const (
+	threshold = 7
+	ruledOut  = -100
+
+	reach = 40 // how many tokens away a mention can be tied to a candidate
+)
+
+// tie is how closely a candidate is bound to a mention, in points.
+type tie int
+
+const (
+	sameMessage  tie = -1
+	sameSentence tie = 2
+	stated       tie = 4 // "the code for … is 1234", "1234 is your … code"
+	leading      tie = 5 // "1234 is your code"
+	adjacent     tie = 6 // "your code is 1234"
+)
+
+// link ties a candidate to a mention.
+type link struct {
+	mention    mention
+	tie        tie
+	at         int  // the mention's token
+	sameClause bool // the mention comes first, with no punctuation in between
+}
+
+func (l link) points() int {
+	switch l.mention {
+	case oneTimeCode:
+		return 4 + int(l.tie)
+	case someCode:
+		return 2 + int(l.tie)
+	case vagueCode:
+		return int(l.tie) - 3
+	case purpose:
+		return 1 + int(min(l.tie, stated))
+	}
+	return ruledOut
+}
+
+func (m *message) score(i int) int {
+	c := m.tokens[i].candidate
+	before, after := m.nearest(i, -1), m.nearest(i, +1)
+	if before.mention == otherCode && before.tie >= stated ||
+		after.mention == otherCode && after.tie >= stated && before.tie < adjacent {
+		return ruledOut
+	}
+	best := link{mention: max(m.strongest, purpose), tie: sameMessage}
+	if best.mention == vagueCode {
+		best.mention = purpose
+	}
+	for _, l := range []link{after, before} {
+		if l.points() >= best.points() {
+			best = l
+		}
+	}
+	named := before.tie == adjacent && before.mention >= vagueCode
+	if named && before.mention >= someCode && best.mention < before.mention {
+		best = before
+	}
+	if c.branded && best.points() < threshold {
+		return threshold
+	}
+	statedFirst := after.tie >= stated && after.mention >= someCode && m.token(m.skip(i, +1)).is(copula)
+	if c.doubtful && !named && !statedFirst && (c.letters || before.tie < stated || !m.token(m.skip(i, -1)).is(copula)) {
+		return ruledOut
+	}
+	if c.letters && (best.mention < someCode || !m.token(m.skip(i, -1)).is(copula|opening) && !statedFirst && !c.lastWord) {
+		return ruledOut
+	}
+	score := c.shape + best.points() + m.position(i) + m.evidence() - m.offTopic(i, best)
+	if best.mention == someCode && best.tie > sameMessage && m.sentences[i]&identity == 0 && m.unfamiliar(best.at) {
+		score -= 3
+	}
+	if here := m.sentences[i]; here&enter != 0 && here&(identity|confirms) != 0 {
+		score++
+	}
+	if !named {
+		score -= m.claimBefore(i, before)
+		if c.inTitle && !statedFirst {
+			score -= 6
+		}
+	}
+	if m.hasUnit(i) {
+		if !named {
+			return ruledOut
+		}
+		score -= 3
+	}
+	if c.letters {
+		score = min(score, threshold) // any number that qualifies is likelier
+	}
+	return score
+}
+
+// nearest links candidate i to the closest name of a code on one side within
+// its sentence or, failing that, to the closest statement of purpose.
+func (m *message) nearest(i, step int) link {
+	found := link{tie: sameMessage}
+	var words, numbers int
+	var crossed role
+	for j := i + step; j >= 0 && j < len(m.tokens) && (j-i)*step <= reach; j += step {
+		t := m.tokens[j]
+		if t.is(fullStop) || t.is(lineEnd) && (j != i-1 || !m.token(i+1).is(lineEnd|fullStop)) {
+			break
+		}
+		if kind := m.mentions[j]; kind != noMention {
+			l := link{mention: kind, at: j, tie: m.tie(i, j, words, numbers, crossed), sameClause: step < 0 && crossed&comma == 0}
+			if kind != purpose {
+				if kind == otherCode && l.tie < stated || found.points() > l.points() && kind != otherCode {
+					return found
+				}
+				return l
+			}
+			if found.mention == noMention {
+				found = l
+			}
+		}
+		crossed |= t.roles
+		if t.numeric {
+			numbers++
+		}
+		if !m.transparent(j) {
+			words += t.words
+		}
+	}
+	return found
+}
+
+// transparent reports a token that may stand between a code's name and the code.
+func (m *message) transparent(i int) bool {
+	t := m.tokens[i]
+	if t.is(object) && t.is(vagueName) { // "code number 1234"
+		return m.token(i - 1).is(oneTimeName | codeName)
+	}
+	return t.is(copula|filler|identity|protects|confirms|enter) || t.is(particle) && !m.token(i+1).numeric
+}
+
+// tie measures the bond of candidate i to the mention at j, given the words,
+// numbers and roles that lie between them.
+func (m *message) tie(i, j, words, numbers int, crossed role) tie {
+	isName := m.mentions[j] != purpose
+	if j < i {
+		switch {
+		case words == 0 && crossed&comma == 0 && (isName || crossed&copula != 0):
+			return adjacent
+		case m.token(m.skip(i, -1)).is(copula|dash|lineEnd) && (isName || crossed&comma == 0),
+			isName && words <= 3 && numbers == 0 && (words == 0 || crossed&comma == 0),
+			isName && crossed&comma == 0 && m.token(i+1).is(copula) && m.token(i+2).is(clauseEnd): // the verb comes last
+			return stated
+		}
+		return sameSentence
+	}
+	if next := m.token(m.skipStatement(j)); next.candidate != nil && !next.candidate.letters {
+		return sameSentence // the mention has a number of its own
+	}
+	switch next := m.token(i + 1); {
+	case words == 0 && crossed&comma == 0 && isName:
+		return leading
+	case numbers <= 1 && crossed&comma == 0 && (next.is(copula|opening|dash) || isName && next.is(filler)),
+		isName && words <= 3 && numbers == 0 && crossed&(comma|copula) == 0:
+		return stated
+	}
+	return sameSentence
+}
+
+// skip returns the index of the token beside i, passing one bracket.
+func (m *message) skip(i, step int) int {
+	if m.token(i + step).is(opening) {
+		return i + 2*step
+	}
+	return i + step
+}
+
+// skipStatement returns the index of what the name at i is said to be.
+func (m *message) skipStatement(i int) int {
+	for limit := i + 4; i < limit && m.token(i+1).is(copula|opening); {
+		i++
+	}
+	return i + 1
+}
+
+// position rewards a candidate that is presented rather than mentioned in passing.
+func (m *message) position(i int) int {
+	j := m.skip(i, -1)
+	prev, next := m.token(j), m.token(i+1)
+	switch {
+	case prev.is(enter), prev.is(copula) && m.token(j-1).is(enter), next.is(enter) && next.is(filler):
+		return 4
+	case prev.is(lineEnd) && next.is(lineEnd):
+		return 3
+	case prev.is(copula | lineEnd | fullStop), j < i-1:
+		return 1
+	case next.roles&^lowerCase == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
+		return -2
+	}
+	return 0
+}
+
+// evidence counts the signs, anywhere in the message, that it carries a secret.
+func (m *message) evidence() int {
+	points := 0
+	for _, sign := range []role{identity, secrecy, validity | brief} {
+		if m.roles&sign == sign {
+			points++
+		}
+	}
+	if m.roles&secrecy != 0 && m.strongest < someCode {
+		points += 2 // with no code named, the warning can only be about the number
+	}
+	return points
+}
+
+// offTopic is the penalty for a message that is about offers, parcels, bookings
+// or finished payments, and does not call the candidate a one-time code.
+func (m *message) offTopic(i int, l link) int {
+	if l.mention == oneTimeCode && l.tie >= stated {
+		if m.roles&(identity|oneTimeName|secrecy) == 0 && m.roles&handover != 0 {
+			return 8 // "your locker's access code"
+		}
+		return 0
+	}
+	here, everywhere := m.sentences[i], m.roles
+	plainDigits := m.tokens[i].candidate.shape >= 0
+	certain := (everywhere&identity != 0 || everywhere&secrecy != 0 && plainDigits) && l.tie >= stated ||
+		here&identity != 0 && m.position(i) > 1
+	switch {
+	case certain && (here&promotion == 0 || plainDigits):
+		return 0
+	case here&promotion != 0, everywhere&promotion != 0 && m.tokens[i].candidate.shape < 3, everywhere&(handover|journey) != 0:
+		if everywhere&validity != 0 && everywhere&brief != 0 && plainDigits {
+			return 2
+		}
+		return 8
+	case everywhere&receipt != 0 && l.tie < stated:
+		return 4
+	case everywhere&receipt != 0 && m.evidence() == 0 && everywhere&enter == 0:
+		return 7
+	}
+	return 0
+}
+
+// claimBefore is the penalty for a word that says candidate i is something else.
+func (m *message) claimBefore(i int, before link) int {
+	j, introduced := i-1, false
+	for ; j > i-4 && m.token(j).is(copula|opening|dash); j-- {
+		introduced = introduced || m.token(j).is(copula|dash)
+	}
+	t := m.token(j)
+	ofTheCode := before.sameClause && before.mention >= purpose // "the code for your account is …"
+	switch {
+	case j >= 0 && m.mentions[j] >= vagueCode:
+		return 0
+	case t.is(currency) && !m.token(j-1).numeric, t.is(label):
+		return -ruledOut
+	case t.is(preposition) && !introduced && !t.is(copula|enter):
+		return 8
+	case !t.is(object) && (!t.is(journey|promotion|handover) || t.words == 0):
+		return 0
+	case ofTheCode && before.mention == purpose && t.is(vagueName):
+		return 8
+	case ofTheCode && introduced && !m.token(i+1).is(copula):
+		return 0
+	case ofTheCode && before.mention > purpose && m.token(i+1).is(clauseEnd) && !t.is(vagueName):
+		return 4
+	}
+	return 12
+}
+
+// hasUnit reports a unit or a currency right after candidate i.
+func (m *message) hasUnit(i int) bool {
+	next := m.token(i + 1)
+	return next.is(unit) || next.is(currency) && !m.token(i+2).numeric
+}
