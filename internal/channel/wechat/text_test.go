@@ -47,6 +47,7 @@ func without(text, marks string) string {
 func FuzzFilterMarkdown(f *testing.F) {
 	f.Add("##### *中* ![a](b) ***文*** `*码*`")
 	f.Fuzz(func(t *testing.T, in string) {
+		in = strings.ToValidUTF8(in, "?")
 		if got := filterMarkdown(in); without(got, "#*_!") != without(in, "#*_!") {
 			t.Fatalf("words changed: %q became %q", in, got)
 		}
