@@ -214,11 +214,11 @@ func (t text) lettersOnly(start, end int) *candidate {
 	afterColon := t.at(start-1) == ':' || t.at(start-2) == ':'
 	titleCase := isUpper(t.cased[start]) && strings.ToLower(word[1:]) == word[1:]
 	switch {
-	case titleCase:
+	case titleCase, !allUpper(word) && (!afterColon || !c.lastWord):
 		return nil
 	case !pronounceable(word):
 		c.shape = -1
-	case !c.lastWord, !allUpper(word) && !afterColon:
+	case !c.lastWord:
 		return nil
 	default:
 		c.shape = -4

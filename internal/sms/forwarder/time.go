@@ -1,0 +1,48 @@
+package forwarder
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// time returns the message's own time. If no field has one with a zone, it
+// returns instead a local time that is exact enough to tell retries by.
+func (f fields) time() (own time.Time, clock string) {
+	for _, name := range timeFields {
+		value := strings.TrimSpace(f.get(name))
+		if t, ok := parseTime(value); ok {
+			return t, ""
+		}
+		if clock == "" && strings.Count(value, ":") >= 2 {
+			clock = value
+		}
+	}
+	return time.Time{}, clock
+}
+
+// parseTime reads seconds or milliseconds since 1970, or a date with a zone.
+func parseTime(value string) (time.Time, bool) {
+	// From 2001 to 2286. A number outside both ranges is some other kind of time.
+	const earliest, latest = 1e9, 1e10
+	if n, err := strconv.ParseFloat(value, 64); err == nil {
+		if n >= earliest && n < latest {
+			n *= 1000
+		}
+		if n >= earliest*1000 && n < latest*1000 {
+			return time.UnixMilli(int64(n + 0.5)), true
+		}
+		return time.Time{}, false
+	}
+	if len(value) > len(time.DateTime) && value[4] == '-' {
+		// An unescaped "+" in a form arrives as a space.
+		date, clock := value[:len(time.DateOnly)], strings.ToUpper(value[len(time.DateOnly)+1:])
+		value = date + "T" + strings.NewReplacer(" +", "+", " -", "-", " 0", "+0", " 1", "+1").Replace(clock)
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", time.RFC1123Z} {
+		if t, err := time.Parse(layout, value); err == nil && t.Unix() >= earliest && t.Unix() < latest {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
