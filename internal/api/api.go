@@ -1,0 +1,140 @@
+// Package api declares the daemon's own calls, for the command line and the page.
+// A feature declares its calls in its own package.
+package api
+
+import (
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/health"
+	"earshot/internal/host"
+	"earshot/internal/link"
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+)
+
+// The calls.
+var (
+	Send = link.Method[SendRequest, Sent]{Name: "send", Open: true}
+	// Upload streams the file of a later Send; each call adds a piece, and an empty piece ends it.
+	Upload = link.Method[Piece, link.None]{Name: "upload", Open: true}
+	// Test sends a test notice, to the named channel or to all, and returns once each has been tried.
+	Test   = link.Method[string, Sent]{Name: "test"}
+	Status = link.Method[link.None, State]{Name: "status", Open: true}
+	// Log returns the newest entries, newest first.
+	Log = link.Method[int, []Entry]{Name: "log", Open: true}
+	// Mute takes a duration, or 0 for off, and returns when it ends.
+	Mute = link.Method[time.Duration, time.Time]{Name: "mute"}
+	// Stop ends the daemon.
+	Stop = link.Method[link.None, link.None]{Name: "stop"}
+	// Harmless names the tools that an installer may pre-approve.
+	Harmless = link.Method[link.None, []string]{Name: "harmless", Open: true}
+	// Hosts inspects each host, with the daemon's environment.
+	Hosts = link.Method[link.None, map[string]host.Installation]{Name: "hosts"}
+	// Connect installs or uninstalls a host's adapter, with the daemon's environment.
+	Connect = link.Method[ConnectRequest, []string]{Name: "connect"}
+)
+
+// The limits of a Send.
+const (
+	MaxText   = 2 << 20
+	MaxUpload = 100 << 20
+)
+
+// SendRequest is a script's notice.
+type SendRequest struct {
+	// ID makes a repeat harmless.
+	ID     string `json:"id,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Text   string `json:"text"`
+	Urgent bool   `json:"urgent,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	// Ran, if set, makes it the report of a command, whose line is Title.
+	Ran *notice.Ran `json:"ran,omitempty"`
+	// Upload is the id of a finished upload on this connection.
+	Upload string `json:"upload,omitempty"`
+	// Wait returns only once it is delivered, or cannot be.
+	Wait bool `json:"wait,omitempty"`
+}
+
+// Piece is part of a file. Size is the whole file's, where it is known.
+type Piece struct {
+	Upload string `json:"upload"`
+	Name   string `json:"name"`
+	Size   int64  `json:"size,omitempty"`
+	Data   []byte `json:"data,omitempty"`
+}
+
+// Sent is a stored notice. Fates is filled in by a call that waited.
+type Sent struct {
+	ID    int64         `json:"id"`
+	Fates []outbox.Fate `json:"fates,omitempty"`
+	// Warning says why it may not arrive.
+	Warning string `json:"warning,omitempty"`
+}
+
+// ConnectRequest names a host.
+type ConnectRequest struct {
+	Host   string `json:"host"`
+	Remove bool   `json:"remove,omitempty"`
+}
+
+// State is what `earshot status` shows.
+type State struct {
+	Running bool      `json:"running"`
+	Version string    `json:"version,omitempty"`
+	PID     int       `json:"pid,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	// SettingsProblem says why config.toml as it stands is not in force.
+	SettingsProblem string `json:"settingsProblem,omitempty"`
+	// Missing names the settings' variables that the daemon lacks.
+	Missing    []string  `json:"missingVariables,omitempty"`
+	MutedUntil time.Time `json:"mutedUntil,omitzero"`
+	// Unrouted counts the notices that wait for a first channel.
+	Unrouted  int             `json:"unrouted,omitempty"`
+	Channels  []health.Report `json:"channels"`
+	Listeners []health.Report `json:"listeners"`
+	Hosts     []HostState     `json:"hosts"`
+	Sessions  []SessionState  `json:"sessions"`
+	Asks      []AskState      `json:"asks"`
+}
+
+// HostState says when a host was last heard.
+type HostState struct {
+	Name      string    `json:"name"`
+	LastEvent time.Time `json:"lastEvent,omitzero"`
+}
+
+// SessionState is one live session.
+type SessionState struct {
+	Key     string        `json:"key"`
+	Host    string        `json:"host"`
+	Title   string        `json:"title"`
+	Folder  string        `json:"folder"`
+	State   session.State `json:"state"`
+	Updated time.Time     `json:"updated"`
+	// Reachable means that it takes commands from the phone; Bound, that it belongs to a chat.
+	Reachable bool `json:"reachable"`
+	Bound     bool `json:"bound"`
+}
+
+// AskState is one pending ask.
+type AskState struct {
+	Session string    `json:"session,omitempty"`
+	Kind    ask.Kind  `json:"kind"`
+	Summary string    `json:"summary"`
+	State   ask.State `json:"state"`
+	Opened  time.Time `json:"opened"`
+}
+
+// Entry is one line of `earshot log`: a notice with its fates, or an event with the reason that it made none.
+type Entry struct {
+	ID      int64         `json:"id,omitempty"` // A notice's.
+	At      time.Time     `json:"at"`
+	Kind    string        `json:"kind"`
+	Session string        `json:"session,omitempty"`
+	Summary string        `json:"summary"`
+	Note    string        `json:"note,omitempty"`
+	Fates   []outbox.Fate `json:"fates,omitempty"`
+}

@@ -1,0 +1,18 @@
+// Package builtin lists the hosts and channels that this build has. A new one is a line in its list.
+package builtin
+
+import (
+	"earshot/internal/config"
+)
+
+// Schema is what they add to the settings.
+func Schema() config.Schema {
+	schema := config.Schema{Hosts: config.Hosts{}, Channels: map[string]func() any{}}
+	for _, h := range Hosts() {
+		schema.Hosts[h.Name] = h.Defaults
+	}
+	for _, c := range Channels() {
+		schema.Channels[c.Name] = c.Settings
+	}
+	return schema
+}

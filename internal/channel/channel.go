@@ -1,0 +1,91 @@
+// Package channel is the contract between the outbox and each way of reaching the owner.
+// A channel speaks one protocol and classifies its errors; it never retries a send or queues one.
+package channel
+
+import (
+	"context"
+	"log/slog"
+
+	"earshot/internal/config"
+	"earshot/internal/notice"
+	"earshot/internal/secret"
+	"earshot/internal/store"
+)
+
+// Channel sends notices. Its methods may be called from several goroutines.
+type Channel interface {
+	// Traits must be quick, and must not use the database: it is called inside writes.
+	Traits() Traits
+	// Split turns a notice into the messages that carry it, without I/O. None means nothing to send.
+	Split(n notice.Notice) []Part
+	// Send makes one attempt, within a time limit of its own. An error that is not an *Error is Passing.
+	Send(ctx context.Context, m Message) (Receipt, error)
+}
+
+// Traits is what a channel can do.
+type Traits struct {
+	// Edits means that it can replace and delete a message, and so takes Status, Amend and Remove.
+	Edits   bool
+	Buttons bool
+	// TwoWay means that it is a Chat with an owner.
+	TwoWay bool
+	// DefaultChat is where notices go, on a channel that has chats.
+	DefaultChat string
+	// MaxUpload and MaxDownload are in bytes; 0 means no files.
+	MaxUpload, MaxDownload int64
+	// MaxText is about how many bytes of text reach the phone uncut and readable, as one notice;
+	// 0 means any amount. Digests keep within it.
+	MaxText int
+}
+
+// Part is one message's share of a notice. It is stored, so a send resumes at the part that failed.
+type Part struct {
+	// Text is in the channel's own format; Plain is the same without markup, if the channel needs it.
+	Text    string            `json:"text,omitempty"`
+	Plain   string            `json:"plain,omitempty"`
+	Buttons [][]notice.Button `json:"buttons,omitempty"`
+	File    *notice.File      `json:"file,omitempty"`
+}
+
+// Message is one part on its way.
+type Message struct {
+	// ID is 32 hex digits, the same for each retry of this part, and new after it was Held.
+	ID   string
+	Chat string
+	// Notice is what the part came from, masked and at the right detail. Send its parts, not its Body.
+	Notice notice.Notice
+	Part   Part
+	// Left counts the notice's parts that follow this one.
+	Left int
+	// Replaces is the remote id of the message last shown in the notice's Slot, if there is one.
+	// Only a notice's first part has it.
+	Replaces string
+}
+
+// Receipt is a service's acceptance.
+type Receipt struct {
+	// RemoteID is what a reply to the message, or an edit of it, refers to.
+	RemoteID string
+	// Unconfirmed means accepted without the sign of a real delivery. It is not sent again.
+	Unconfirmed bool
+}
+
+// Type is a kind of channel, as `type` names it.
+type Type struct {
+	Name string
+	// Settings returns a pointer to the type's own section with its defaults; see package config.
+	Settings func() any
+	// Open does no network I/O. It runs again, for a new Channel, whenever the section changes.
+	Open func(Env) (Channel, error)
+}
+
+// Env is what the daemon gives a channel.
+type Env struct {
+	// Section is its [[channel]]; Section.Settings came from Type.Settings.
+	Section config.Channel
+	// Config returns all the settings in force, for the language.
+	Config  func() *config.Config
+	DB      *store.DB
+	Log     *slog.Logger
+	Secrets *secret.Masker
+}

@@ -1,0 +1,95 @@
+package channel
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"earshot/internal/notice"
+	"earshot/internal/store"
+)
+
+// Chat is a channel on which the owner can write back.
+type Chat interface {
+	Channel
+	// Listen polls until ctx ends, with its own backoff. It only stores and hands off, and never
+	// waits for an agent. It hands over nothing but owners' messages.
+	Listen(ctx context.Context, ear Ear)
+	// IsOwnerChat reports whether a chat is one that an owner commands from. Like Traits, it is quick.
+	IsOwnerChat(chat string) bool
+	// Typing shows that an agent is working, for about 5 s, or ends that. Failures are ignored.
+	Typing(ctx context.Context, chat string, on bool)
+	// Acknowledge answers a tap, with a few words or none.
+	Acknowledge(ctx context.Context, tapID, words string)
+	// Download streams an attachment's content, and fails with ErrTooBig once it passes limit bytes.
+	Download(ctx context.Context, file Attachment, to io.Writer, limit int64) error
+	// Workplace is what this channel's settings say about new sessions.
+	Workplace() Workplace
+}
+
+// ErrTooBig refuses a file over a limit.
+var ErrTooBig = &Error{Class: Refused, Cause: "the file is too big"}
+
+// Workplace is a channel's say in how /new starts a session. The zero value leaves it to the chat.
+type Workplace struct {
+	Folder     string
+	Unattended bool // New sessions never ask for permission.
+	// HostFolderFirst prefers the host's current workspace to the chat's default.
+	HostFolderFirst bool
+}
+
+// Ear is what a Chat tells the daemon while it listens.
+type Ear interface {
+	// Receive stores messages inside the channel's own write, where its cursor goes too, and has them
+	// acted on afterwards. One whose ID was received before is dropped. It returns how many were new.
+	Receive(tx *store.Tx, messages []Inbound) (int, error)
+	// Release sends what was Held: open asks first, then one digest of the rest.
+	Release(tx *store.Tx) error
+	// Polled reports each poll's result, for the channel's health; nil is success.
+	Polled(err error)
+	// Alert tells the owner on the other channels.
+	Alert(tx *store.Tx, n notice.Notice) error
+	// Greet says something in one of this channel's chats, such as after pairing.
+	Greet(tx *store.Tx, chat, words string) error
+}
+
+// Inbound is a message or a tap from an owner.
+type Inbound struct {
+	// ID is its stable identity, unique on this channel even across bots.
+	ID string `json:"id"`
+	// RemoteID is what a later reply to this message would refer to.
+	RemoteID string    `json:"remoteId,omitempty"`
+	Chat     string    `json:"chat"`
+	User     string    `json:"user"`
+	At       time.Time `json:"at"`
+	// Text is what the owner meant: with links and code that the app turned into formatting
+	// put back, and without a command's "@botname". It is the caption of files, or a voice transcript.
+	Text string `json:"text,omitempty"`
+	// ReplyTo is the remote id of the message that it replies to or quotes.
+	ReplyTo string `json:"replyTo,omitempty"`
+	// Quote is the quoted text, where the service gives it.
+	Quote string `json:"quote,omitempty"`
+	// Forwarded means that somebody else wrote Text, so it is never a command or an answer.
+	Forwarded bool         `json:"forwarded,omitempty"`
+	Files     []Attachment `json:"files,omitempty"`
+	// Album is shared by messages that were sent as one.
+	Album string `json:"album,omitempty"`
+	// Continues means that more may follow that belongs with it: the question after a picture,
+	// or the rest of a text that the app split.
+	Continues bool `json:"continues,omitempty"`
+	// Unsupported names content that cannot be passed on, such as "sticker".
+	Unsupported string `json:"unsupported,omitempty"`
+
+	// Tap is a pressed button's data; ReplyTo is then the message that had it.
+	Tap   string `json:"tap,omitempty"`
+	TapID string `json:"tapId,omitempty"`
+}
+
+// Attachment is a file that the owner sent.
+type Attachment struct {
+	// Name is the sender's, and not to be trusted; a channel makes one up, such as "photo.jpg", if there is none.
+	Name string `json:"name"`
+	Size int64  `json:"size,omitempty"` // 0 if unknown.
+	// Ref is whatever the channel needs for Download.
+	Ref string `json:"ref"`
+}

@@ -1,0 +1,46 @@
+package channel
+
+import (
+	"errors"
+	"time"
+)
+
+// Class says what the outbox does about a failed send.
+type Class int
+
+// The classes.
+const (
+	// Passing: the network or the service is down. The channel waits, in order, and tries again.
+	Passing Class = iota
+	// Throttled is Passing because of a rate limit or quota; the backlog is merged into digests.
+	Throttled
+	// Setup: a credential or address is wrong. The channel waits longer, or until its settings change.
+	Setup
+	// Aside: this message failed and another might not. It is tried again, but lets the others by.
+	Aside
+	// Held: this message must wait until the channel calls Release. Fallback channels get it at once.
+	Held
+	// Refused: this message can never be sent here.
+	Refused
+	// Skipped: this message is not worth sending, such as a status when the quota is low. It is no fault.
+	Skipped
+)
+
+// Error is a classified failure. Its words are shown to the user.
+type Error struct {
+	Class Class
+	Cause string
+	Cure  string
+	// After is how long the service said to wait.
+	After time.Duration
+}
+
+func (e *Error) Error() string { return e.Cause }
+
+// Classify returns err as an *Error; an unclassified one is Passing.
+func Classify(err error) *Error {
+	if classified, ok := errors.AsType[*Error](err); ok {
+		return classified
+	}
+	return &Error{Class: Passing, Cause: WithoutURL(err).Error(), Cure: "check the network, the proxy and the server's address"}
+}

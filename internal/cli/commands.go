@@ -1,0 +1,25 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		group("pair", "Connect a phone app", "  earshot pair ntfy", a.pairings()...),
+		a.installCommand(),
+		a.uninstallCommand(),
+		a.sendCommand(),
+		a.runCommand(),
+		a.muteCommand(),
+		a.statusCommand(),
+		a.logCommand(),
+		a.serveCommand(),
+		a.stopCommand(),
+		a.restartCommand(),
+		a.versionCommand(),
+		a.linkCommand(),
+	}
+}
+
+func (a *app) pairings() []*cobra.Command {
+	return []*cobra.Command{}
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"earshot/internal/api"
+	"earshot/internal/builtin"
+	"earshot/internal/host"
+	"earshot/internal/link"
+)
+
+func (a *app) installCommand() *cobra.Command {
+	return a.hostCommand("install", "Connect a coding agent", false)
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	return a.hostCommand("uninstall", "Disconnect a coding agent, leaving its settings as they were", true)
+}
+
+func (a *app) hostCommand(verb, short string, remove bool) *cobra.Command {
+	names := host.Names(builtin.Hosts())
+	return &cobra.Command{
+		Use: verb + " " + strings.Join(names, "|"), Short: short, Example: "  earshot " + verb + " dsh",
+		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: names,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			changes, err := a.connectHost(cmd.Context(), a.daemon(), args[0], remove)
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]any{"host": args[0], "changes": append([]string{}, changes...)}, func() {})
+		},
+	}
+}
+
+// connectHost runs here and not in the daemon, so that it has the person's own shell.
+func (a *app) connectHost(ctx context.Context, daemon *link.Client, name string, remove bool) ([]string, error) {
+	harmless, err := call(ctx, daemon, api.Harmless, link.None{})
+	if err != nil && !remove {
+		return nil, err
+	}
+	done := a.waiting("Working on " + name)
+	changes, err := host.Connect(ctx, builtin.Hosts(), name, host.Site{Home: a.home, Harmless: harmless}, remove)
+	done()
+	for _, change := range changes {
+		a.say("%s", change)
+	}
+	if err == nil && len(changes) == 0 {
+		a.say("%s: nothing to change.", host.Find(builtin.Hosts(), name).Label)
+	}
+	return changes, err
+}
+
+func (a *app) linkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "link HOST", Short: "The helper that an adapter starts", Example: "  earshot link pi",
+		Hidden: true, Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h := host.Find(builtin.Hosts(), args[0])
+			if h.Link == nil {
+				return usageError{fmt.Errorf("%q has no helper", args[0])}
+			}
+			// It outlives its host by a moment, to report that. The end of its input stops it.
+			signal.Ignore(syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
+			defer stop()
+			return h.Link(ctx, a.home, args[1:], a.in, a.out)
+		},
+	}
+}

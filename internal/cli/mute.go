@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"earshot/internal/api"
+	"earshot/internal/config"
+	"earshot/internal/text"
+)
+
+func (a *app) muteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "mute DURATION|off",
+		Short:   `Drop "done" notices for a while; asks, alerts and failures still come`,
+		Example: "  earshot mute 2h\n  earshot mute off",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var span time.Duration
+			if typed := strings.Join(args, " "); !strings.EqualFold(typed, "off") {
+				if span, err = config.ParseDuration(typed); err != nil {
+					return usageError{err}
+				}
+			}
+			until, err := call(cmd.Context(), a.daemon(), api.Mute, span)
+			if err != nil {
+				return err
+			}
+			if until.IsZero() {
+				return a.report(map[string]any{"mutedUntil": nil}, func() { a.say("Not muted.") })
+			}
+			return a.report(map[string]any{"mutedUntil": until}, func() {
+				a.say("Muted until %s. Asks, alerts and failures still come.", text.Clock(until, time.Now()))
+			})
+		},
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"earshot/internal/api"
+	"earshot/internal/notice"
+	"earshot/internal/text"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "run -- COMMAND...",
+		Short:   "Run any command untouched, and report how it ended",
+		Example: "  earshot run -- make test",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ran := runUntouched(args)
+			if ran.Problem != "" && ran.Exit < signalled {
+				a.warn(ran.Problem)
+			}
+			folder, _ := os.Getwd()
+			request := api.SendRequest{ID: rand.Text(), Title: text.Cut(strings.Join(args, " "), 16<<10), Folder: folder, Ran: &ran}
+			if sent, err := call(cmd.Context(), a.daemonForScript(), api.Send, request); err != nil {
+				a.warn(err.Error())
+			} else if sent.Warning != "" {
+				a.warn(sent.Warning)
+			}
+			return exitCode(ran.Exit)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+// The exit codes that shells use.
+const (
+	notRunnable = 126
+	notFound    = 127
+	signalled   = 128
+)
+
+func runUntouched(args []string) notice.Ran {
+	// The terminal sends its keys to the command itself; other signals are passed on.
+	signals := make(chan os.Signal, 4)
+	for _, caught := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(caught) { // As under nohup: the command inherits that.
+			signal.Notify(signals, caught)
+		}
+	}
+	defer signal.Stop(signals)
+
+	started := time.Now()
+	child := exec.Command(args[0], args[1:]...)
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := child.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return notice.Ran{Exit: notFound, Problem: args[0] + ": command not found"}
+	} else if err != nil {
+		return notice.Ran{Exit: notRunnable, Problem: err.Error()}
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = child.Wait() // Its state says how it ended.
+		close(ended)
+	}()
+	for {
+		select {
+		case received := <-signals:
+			if fromKeys := received == syscall.SIGINT || received == syscall.SIGQUIT; !fromKeys || !isTerminal(os.Stdin) && !isTerminal(os.Stderr) {
+				_ = child.Process.Signal(received)
+			}
+		case <-ended:
+			ran := notice.Ran{Exit: child.ProcessState.ExitCode(), Took: time.Since(started)}
+			if status, ok := child.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				ran.Exit, ran.Problem = signalled+int(status.Signal()), child.ProcessState.String()
+			}
+			return ran
+		}
+	}
+}

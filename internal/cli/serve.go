@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"earshot/internal/api"
+	"earshot/internal/daemon"
+	"earshot/internal/link"
+	"earshot/internal/version"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var detached bool
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the daemon in the foreground, with this shell's variables",
+		Example: "  earshot serve",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			if !detached {
+				_ = a.home.SaveEnv(true) // For the daemon that a client starts after this one.
+			}
+			err := daemon.Run(ctx, a.home, detached)
+			if detached && errors.Is(err, link.ErrRunning) {
+				return exitCode(link.ExitRunning)
+			} else if errors.Is(err, link.ErrRunning) {
+				return fmt.Errorf("%w; `earshot stop` ends it", err)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&detached, "detached", false, "take the variables that are saved in the home")
+	_ = cmd.Flags().MarkHidden("detached")
+	return cmd
+}
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "stop",
+		Short:   "Stop the daemon; it stays stopped until you type a command that needs it",
+		Example: "  earshot stop",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.stopDaemon(cmd.Context()); err != nil {
+				return err
+			}
+			return a.report(map[string]bool{"running": false}, func() { a.say("Earshot is stopped. Whatever was queued stays on disk.") })
+		},
+	}
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "restart",
+		Short:   "Start the daemon afresh, with this shell's variables",
+		Example: "  earshot restart",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.stopDaemon(cmd.Context()); err != nil {
+				return err
+			}
+			state, err := call(cmd.Context(), a.daemon(), api.Status, link.None{})
+			if err != nil {
+				return err
+			}
+			return a.report(state, func() { a.say("Earshot %s is running (pid %d).", state.Version, state.PID) })
+		},
+	}
+}
+
+func (a *app) stopDaemon(ctx context.Context) error {
+	defer a.waiting("Stopping the daemon")()
+	return link.StopDaemon(ctx, a.home, func(ctx context.Context, daemon link.Caller) error {
+		_, err := api.Stop.Call(ctx, daemon, link.None{})
+		return err
+	})
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  earshot version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			return a.report(map[string]string{"version": version.Release, "platform": platform}, func() { a.say("earshot %s %s", version.Release, platform) })
+		},
+	}
+}

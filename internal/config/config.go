@@ -1,0 +1,85 @@
+// Package config reads, checks and edits config.toml.
+//
+// A section is a struct. Its fields' tags say how each key is read: `toml` names it, `oneof` lists
+// its values, and `secret` has it masked everywhere. Numbers and durations may not be negative.
+// A section with further rules has a Validate method that returns Bad.
+package config
+
+import (
+	"time"
+
+	"earshot/internal/text"
+)
+
+// Config is one good reading of the settings. It is never changed once read.
+type Config struct {
+	Language text.Lang `toml:"language" oneof:"en zh"`
+	Notify   Notify    `toml:"notify"`
+	Hosts    Hosts     `toml:"hosts"`
+
+	Channels []Channel
+	// Secrets are the values that must appear in no output.
+	Secrets []string
+	// Missing lists the $NAME values that the daemon's environment lacks. They read as empty.
+	Missing []Variable
+}
+
+// Variable is a $NAME in the settings.
+type Variable struct {
+	Name string
+	Line int
+}
+
+// Notify is the [notify] section.
+type Notify struct {
+	DeskGrace time.Duration `toml:"desk_grace"`
+	// QuietAfter is how long a running turn may show no sign of life; 0 turns the notice off.
+	QuietAfter time.Duration `toml:"quiet_after"`
+	LiveStatus bool          `toml:"live_status"`
+	// Automations pushes the reply of a scheduled turn too.
+	Automations  bool `toml:"automations"`
+	PingsPerHour int  `toml:"pings_per_hour"`
+}
+
+// Hosts maps a host's name to its [hosts.NAME] section.
+type Hosts map[string]Host
+
+// The values of a host's or a channel's detail.
+const (
+	Full    = "full"
+	Minimal = "minimal"
+)
+
+// Host is a [hosts.NAME] section.
+type Host struct {
+	Notify string `toml:"notify" oneof:"on off"`
+	Detail string `toml:"detail" oneof:"full minimal"`
+	// OnPrompt reports a blocking dialog that Earshot cannot answer.
+	OnPrompt bool `toml:"on_prompt"`
+	NerdFont bool `toml:"nerd_font"`
+	// URL overrides the address behind the host's "Open" button.
+	URL string `toml:"url"`
+}
+
+// Validate implements the section's rules.
+func (h *Host) Validate() error {
+	if h.URL == "" {
+		return nil
+	}
+	return CheckURL("url", h.URL, "http", "https")
+}
+
+// Schema is what the built-in hosts and channels add to the settings.
+type Schema struct {
+	// Hosts holds each host's defaults.
+	Hosts Hosts
+	// Channels makes, for each type, a pointer to its own settings with their defaults.
+	Channels map[string]func() any
+}
+
+func defaults() *Config {
+	return &Config{
+		Language: text.English,
+		Notify:   Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10},
+	}
+}

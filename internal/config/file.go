@@ -1,0 +1,79 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// File edits the text of the settings in place, so that the user's comments and order stay.
+// Tables are named "" (the top), "notify", "hosts.pi" or by ChannelTable.
+type File struct {
+	data []byte
+	err  error
+}
+
+// Set gives a key a value, adding the key or its table where needed.
+func (f *File) Set(table, key string, value any) {
+	line, err := toml.Marshal(map[string]any{key: value})
+	if err != nil {
+		f.err = err
+		return
+	}
+	places := scan(f.data)
+	if at, ok := places[join(table, key)]; ok {
+		f.splice(at.start, at.end, string(bytes.TrimSpace(line)))
+	} else if at := places[table]; at.isTable {
+		f.insertLines(at.end, string(line))
+	} else if strings.HasPrefix(table, "channel.") {
+		f.err = fmt.Errorf("set %s by hand: its channel is not written as a [[channel]] section", key)
+	} else {
+		f.appendTable("["+table+"]", string(line))
+	}
+}
+
+// Remove deletes a key, so that it has its default again.
+func (f *File) Remove(table, key string) {
+	if at, ok := scan(f.data)[join(table, key)]; ok && !at.isTable {
+		end := lineEnd(f.data, at.end)
+		if bytes.Contains(f.data[at.end:end], []byte("#")) {
+			end = at.end
+		}
+		f.splice(at.start, end, "")
+	}
+}
+
+// AddChannel appends a [[channel]] of a type and returns its table.
+func (f *File) AddChannel(channelType string) string {
+	f.appendTable("[[channel]]", "")
+	places, position := scan(f.data), 0
+	for places[ChannelTable(position+1)].isTable {
+		position++
+	}
+	f.Set(ChannelTable(position), "type", channelType)
+	return ChannelTable(position)
+}
+
+func (f *File) appendTable(header, lines string) {
+	if len(f.data) > 0 {
+		header = "\n" + header
+	}
+	f.insertLines(len(f.data), header+"\n"+lines)
+}
+
+func (f *File) insertLines(offset int, lines string) {
+	if offset > 0 && f.data[offset-1] != '\n' {
+		lines = "\n" + lines
+	}
+	f.splice(offset, offset, lines)
+}
+
+func (f *File) splice(start, end int, with string) {
+	if bytes.Contains(f.data, []byte("\r\n")) {
+		with = strings.ReplaceAll(with, "\n", "\r\n")
+	}
+	f.data = slices.Concat(f.data[:start], []byte(with), f.data[end:])
+}

@@ -1,0 +1,151 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"earshot/internal/text"
+)
+
+// MaxSize is the largest settings file that is read.
+const MaxSize = 1 << 20
+
+// Error is a fault in the settings.
+type Error struct {
+	Line    int
+	Key     string
+	Problem string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("config.toml line %d: %s", e.Line, strings.TrimSpace(e.Key+" "+e.Problem))
+}
+
+// Bad is what Validate returns: the key at fault and what it must be, never its value.
+func Bad(key, problem string) error { return &Error{Key: key, Problem: problem} }
+
+// Parse reads settings. getenv resolves values that are exactly $NAME.
+func Parse(data []byte, schema Schema, getenv func(string) string) (*Config, error) {
+	data, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	var tree map[string]any
+	if err := toml.Unmarshal(data, &tree); err != nil {
+		return nil, syntaxError(err)
+	}
+	d := &decoder{schema: schema, getenv: getenv, layout: scan(data), config: defaults()}
+	d.config.Hosts = maps.Clone(schema.Hosts)
+	root, err := d.table("", tree)
+	if err != nil {
+		return nil, err
+	}
+	if channels, ok := root["channel"]; ok {
+		delete(root, "channel")
+		if err := d.channels(channels); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.section("", root, d.config); err != nil {
+		return nil, err
+	}
+	return d.config, nil
+}
+
+func decodeText(data []byte) ([]byte, error) {
+	if len(data) > MaxSize {
+		return nil, errors.New("config.toml is over the limit of 1 MiB")
+	}
+	return io.ReadAll(text.Decode(bytes.NewReader(data)))
+}
+
+func syntaxError(err error) error {
+	fault, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("config.toml: %w", err)
+	}
+	line, _ := fault.Position()
+	return &Error{Line: line, Problem: strings.TrimPrefix(fault.Error(), "toml: ") + ` (text goes in "straight quotes")`}
+}
+
+type decoder struct {
+	schema Schema
+	getenv func(string) string
+	layout layout
+	config *Config
+}
+
+func (d *decoder) fault(path, problem string) error {
+	return &Error{Line: d.layout.line(path), Key: text.Line(path[strings.LastIndexByte(path, '.')+1:], 60), Problem: problem}
+}
+
+// table returns a table with its keys in their usual spelling.
+func (d *decoder) table(path string, value any) (map[string]any, error) {
+	given, ok := value.(map[string]any)
+	if !ok {
+		return nil, d.fault(path, "must be a section")
+	}
+	table := make(map[string]any, len(given))
+	for key, value := range given {
+		if _, twice := table[canonical(key)]; twice {
+			return nil, d.fault(join(path, canonical(key)), "is set twice")
+		}
+		table[canonical(key)] = value
+	}
+	return table, nil
+}
+
+// section fills the structs that targets point to, which share the table's keys between them.
+func (d *decoder) section(path string, table map[string]any, targets ...any) error {
+	fields, values := map[string]reflect.StructTag{}, map[string]reflect.Value{}
+	for _, target := range targets {
+		for field, value := range reflect.ValueOf(target).Elem().Fields() {
+			if key := field.Tag.Get("toml"); key != "" {
+				fields[key], values[key] = field.Tag, value
+			}
+		}
+	}
+	missing := len(d.config.Missing)
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if _, ok := fields[key]; !ok {
+			return d.fault(join(path, key), "is not a setting here; the keys are "+strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+		if err := d.value(join(path, key), table[key], values[key], fields[key]); err != nil {
+			return err
+		}
+	}
+	if len(d.config.Missing) > missing {
+		return nil // The rules cannot be judged without the value.
+	}
+	return d.validate(path, targets)
+}
+
+func (d *decoder) validate(path string, targets []any) error {
+	for _, target := range targets {
+		rules, ok := target.(interface{ Validate() error })
+		if !ok {
+			continue
+		}
+		err := rules.Validate()
+		if bad, ok := errors.AsType[*Error](err); ok {
+			return d.fault(join(path, bad.Key), bad.Problem)
+		} else if err != nil {
+			return d.fault(path, err.Error())
+		}
+	}
+	return nil
+}
+
+func canonical(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
+
+func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }

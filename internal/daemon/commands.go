@@ -1,0 +1,44 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"earshot/internal/api"
+	"earshot/internal/health"
+	"earshot/internal/host"
+	"earshot/internal/link"
+	"earshot/internal/notify"
+	"earshot/internal/script"
+	"earshot/internal/status"
+	"earshot/internal/store"
+)
+
+func wireCommands(p *parts) error {
+	(&script.Sender{DB: p.db, Outbox: p.outbox, Settings: p.settings, Journal: p.journal}).Handle(p.mux)
+	status.Reporter{
+		DB: p.db, Outbox: p.outbox, Settings: p.settings, Control: p.control, Hide: p.secrets.Hide,
+		Hosts: host.Names(p.desk.Hosts), Started: time.Now(), PID: os.Getpid(),
+		Listeners: func() []health.Report {
+			reports := []health.Report{}
+			for _, listener := range p.listeners {
+				reports = append(reports, listener()...)
+			}
+			return reports
+		},
+	}.Handle(p.mux)
+
+	api.Mute.Handle(p.mux, func(_ context.Context, _ link.Peer, span time.Duration) (until time.Time, err error) {
+		err = p.db.Write(func(tx *store.Tx) error {
+			until, err = notify.Mute(tx, span)
+			return err
+		})
+		return until, err
+	})
+	api.Stop.Handle(p.mux, func(context.Context, link.Peer, link.None) (link.None, error) {
+		p.stop()
+		return link.None{}, nil
+	})
+	return nil
+}

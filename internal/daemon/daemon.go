@@ -1,0 +1,142 @@
+// Package daemon is wiring only: it builds each part, connects them, and runs them until it is stopped.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/builtin"
+	"earshot/internal/channel"
+	"earshot/internal/config"
+	"earshot/internal/health"
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/journal"
+	"earshot/internal/link"
+	"earshot/internal/notify"
+	"earshot/internal/outbox"
+	"earshot/internal/secret"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/tool"
+	"earshot/internal/version"
+	"earshot/internal/wakeup"
+)
+
+// parts is what the features are wired from. It has no behaviour of its own.
+type parts struct {
+	home     home.Dir
+	log      *slog.Logger
+	secrets  *secret.Masker
+	settings *config.Source
+	db       *store.DB
+	journal  journal.Journal
+	outbox   *outbox.Outbox
+	asks     *ask.Book
+	sessions *session.Registry
+	control  *session.Control
+	tools    *tool.Box
+	desk     *host.Desk
+	notifier *notify.Notifier
+	mux      *link.Mux
+	stop     context.CancelFunc
+
+	// tasks run, each in a goroutine, from when all is wired until their context ends.
+	tasks []func(context.Context)
+	// tidiers run now and then, and forget the bookkeeping from before a time.
+	tidiers []func(tx *store.Tx, before time.Time) error
+	// listeners report the health of what is not a channel.
+	listeners []func() []health.Report
+	// receive stores what the owner wrote on a channel; see channel.Ear.
+	receive func(tx *store.Tx, channelName string, messages []channel.Inbound) (int, error)
+}
+
+// Run is the daemon. It returns when ctx ends, when it is told to stop, or when a newer build takes over.
+// A detached one takes its variables from the home; otherwise it keeps its caller's.
+func Run(ctx context.Context, dir home.Dir, detached bool) error {
+	if err := dir.Ensure(); err != nil {
+		return err
+	}
+	unlock, err := link.Lock(dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if !detached {
+		_ = os.Remove(dir.Stopped())
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	p := &parts{home: dir, secrets: new(secret.Masker), settings: config.NewSource(dir, builtin.Schema()), stop: stop}
+	if detached {
+		p.settings.BeforeRead = savedEnvironment(dir)
+	}
+	p.settings.Refresh()
+	p.settings.OnChange(func(c *config.Config) { p.secrets.Add(c.Secrets...) })
+	var closeLog func()
+	p.log, closeLog = openLog(dir, p.secrets)
+	defer closeLog()
+
+	if p.db, err = store.Open(dir.Database()); err == nil {
+		err = errors.Join(p.run(ctx), p.db.Close())
+	}
+	if err != nil {
+		p.log.Error("stopped", "err", err)
+		return errors.New(p.secrets.Hide(err.Error()))
+	}
+	p.log.Info("stopped")
+	return nil
+}
+
+func (p *parts) run(ctx context.Context) error {
+	p.buildCore()
+	defer p.outbox.Close()
+	for _, wire := range features() {
+		if err := wire(p); err != nil {
+			return err
+		}
+	}
+	p.log.Info("started", "version", version.Release, "pid", os.Getpid())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer p.stop()
+	for _, task := range p.tasks {
+		running.Go(func() { task(ctx) })
+	}
+	return link.Serve(ctx, p.home, p.mux)
+}
+
+func (p *parts) buildCore() {
+	p.journal = journal.Journal{Hide: p.secrets.Hide}
+	p.outbox = outbox.New(p.db, p.home.Path("files"), p.secrets, p.settings.Get, p.log)
+	p.asks, p.tools = new(ask.Book), new(tool.Box)
+	p.sessions, p.control = session.NewRegistry(p.db, p.asks), session.NewControl(p.db)
+	p.mux = &link.Mux{Before: p.refreshSettings, Hide: p.secrets.Hide}
+	p.desk = &host.Desk{Hosts: builtin.Hosts(), Tools: p.tools, Daemon: host.Daemon{
+		Home: p.home, DB: p.db, Log: p.log, Config: p.settings.Get, Sessions: p.sessions, Control: p.control, Asks: p.asks,
+	}}
+	p.notifier = &notify.Notifier{
+		DB: p.db, Outbox: p.outbox, Journal: p.journal, Config: p.settings.Get,
+		Label: func(name string) string { return host.Find(p.desk.Hosts, name).Label },
+	}
+}
+
+// every adds a task that does a chore at once and then at intervals, and logs each new failure.
+func (p *parts) every(interval time.Duration, name string, chore func() error) {
+	p.tasks = append(p.tasks, func(ctx context.Context) {
+		failing := false
+		for awake := true; awake; awake = wakeup.Sleep(ctx, interval, nil) {
+			err := chore()
+			if err != nil && !failing {
+				p.log.Error(name, "err", err)
+			}
+			failing = err != nil
+		}
+	})
+}

@@ -1,0 +1,13 @@
+package daemon
+
+// features lists the wiring of each feature, in order.
+func features() []func(*parts) error {
+	return []func(*parts) error{
+		wireNotices,
+		wireCommands,
+		wireHosts,
+		// These two come last: the channels start at once, so all that they call must be there.
+		wireUpkeep,
+		wireChannels,
+	}
+}

@@ -1,0 +1,37 @@
+package daemon
+
+import (
+	"context"
+	"os"
+
+	"earshot/internal/api"
+	"earshot/internal/host"
+	"earshot/internal/link"
+)
+
+func wireHosts(p *parts) error {
+	p.desk.Handle(p.mux)
+	site := func() host.Site { return host.Site{Home: p.home, Harmless: p.tools.Harmless()} }
+	api.Harmless.Handle(p.mux, func(context.Context, link.Peer, link.None) ([]string, error) { return site().Harmless, nil })
+	api.Hosts.Handle(p.mux, func(ctx context.Context, _ link.Peer, _ link.None) (map[string]host.Installation, error) {
+		return host.InspectAll(ctx, p.desk.Hosts, site()), nil
+	})
+	api.Connect.Handle(p.mux, func(ctx context.Context, _ link.Peer, request api.ConnectRequest) ([]string, error) {
+		return host.Connect(ctx, p.desk.Hosts, request.Host, site(), request.Remove)
+	})
+
+	p.tasks = append(p.tasks, func(context.Context) {
+		if _, err := os.Stat(p.home.Path("bin")); err != nil {
+			return // No host was ever connected.
+		}
+		if err := host.Refresh(p.desk.Hosts, site()); err != nil {
+			p.log.Error("bring the adapters up to date", "err", err)
+		}
+	})
+	for _, h := range p.desk.Hosts {
+		if h.Serve != nil {
+			p.tasks = append(p.tasks, func(ctx context.Context) { h.Serve(ctx, p.desk.Daemon) })
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package daemon
+
+import (
+	"errors"
+
+	"earshot/internal/config"
+	"earshot/internal/notify"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+func wireNotices(p *parts) error {
+	p.sessions.Observe(p.notifier.OnEvent)
+	p.asks.Observe(p.notifier.OnAsk)
+	p.tools.AddTool(p.notifier.PingMe())
+
+	footer := &notify.Footer{Notifier: p.notifier, Control: p.control}
+	notify.Arming{Notifier: p.notifier, Armed: footer.Stale.Raise, SettingsProblem: p.settings.Problem}.AddTo(p.tools)
+	p.outbox.OnFailure = footer.OnFailure
+	p.settings.OnChange(func(*config.Config) { footer.Stale.Raise() })
+	p.sessions.Observe(func(tx *store.Tx, c session.Change) error {
+		if c.Session.Arm != c.Before.Arm {
+			tx.After(footer.Stale.Raise)
+		}
+		return nil
+	})
+	p.tasks = append(p.tasks, footer.Run)
+
+	pulse := &notify.Pulse{Notifier: p.notifier, Hide: p.secrets.Hide}
+	p.every(notify.Beat, "follow the sessions", func() error {
+		live, err := session.Live(p.db)
+		return errors.Join(err, p.desk.Reap(live), pulse.Check(live), p.asks.ExpireOverdue(p.db))
+	})
+	return nil
+}

@@ -1,0 +1,92 @@
+package home
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Env holds the variables of a daemon that a client started, as a JSON object.
+func (d Dir) Env() string { return d.Path("env") }
+
+// loginVariables are what the daemon, and the programs that it starts, need from a person's shell.
+var loginVariables = []string{
+	"PATH", "HOME", "USER", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+	"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "BROWSER",
+	"USERPROFILE", "APPDATA", "LOCALAPPDATA", "SystemRoot", "ComSpec", "PATHEXT", "TEMP",
+	"DSH_HOME", "PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENPETS_DISCOVERY_FILE",
+}
+
+// SavedEnv returns the saved variables; none if nothing was saved yet.
+func (d Dir) SavedEnv() (map[string]string, error) {
+	saved := map[string]string{}
+	data, err := os.ReadFile(d.Env())
+	if errors.Is(err, fs.ErrNotExist) {
+		return saved, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	if err != nil {
+		return map[string]string{}, fmt.Errorf("read %s: %w", d.Env(), err)
+	}
+	return saved, nil
+}
+
+// SaveEnv saves this process's login variables and those that the settings use. A person's shell
+// overwrites what is there; a script, whose environment may be cron's or an agent's, only fills gaps.
+func (d Dir) SaveEnv(byPerson bool) error {
+	saved, _ := d.SavedEnv() // A damaged file is written anew.
+	next := maps.Clone(saved)
+	settings, _ := os.ReadFile(d.Config())
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		isLogin := slices.ContainsFunc(loginVariables, func(known string) bool { return strings.EqualFold(known, name) })
+		wanted := isLogin || strings.HasPrefix(name, "WEIXIN_") || mentions(settings, name)
+		if wanted && value != "" && (byPerson || saved[name] == "") {
+			next[name] = value
+		}
+	}
+	if byPerson {
+		maps.DeleteFunc(next, func(name, _ string) bool {
+			return strings.HasSuffix(strings.ToUpper(name), "_PROXY") && os.Getenv(name) == ""
+		})
+	}
+	if maps.Equal(saved, next) {
+		return nil
+	}
+	data, err := json.MarshalIndent(next, "", "  ")
+	if err != nil {
+		return err
+	}
+	return WriteFile(d.Env(), data)
+}
+
+// mentions reports whether the settings hold $name or ${name}, as a value or inside a command.
+func mentions(settings []byte, name string) bool {
+	if name == "" || strings.HasPrefix(name, "EARSHOT_TEXT") || name == "PWD" {
+		return false
+	}
+	for rest := settings; ; {
+		var found bool
+		if _, rest, found = bytes.Cut(rest, []byte("$")); !found {
+			return false
+		}
+		word := bytes.TrimPrefix(rest, []byte("{"))
+		if string(word[:len(word)-len(bytes.TrimLeftFunc(word, IsNameRune))]) == name {
+			return true
+		}
+	}
+}
+
+// IsNameRune reports whether r can be part of a variable's name.
+func IsNameRune(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}

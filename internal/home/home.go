@@ -1,0 +1,95 @@
+// Package home names the files in Earshot's private folder and writes them safely.
+package home
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Dir is the absolute path of an Earshot home.
+type Dir string
+
+// Find returns $EARSHOT_HOME, or ~/.earshot. It creates nothing.
+func Find() (Dir, error) {
+	path := os.Getenv("EARSHOT_HOME")
+	if path == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("set EARSHOT_HOME: %w", err)
+		}
+		path = filepath.Join(user, ".earshot")
+	}
+	path, err := filepath.Abs(path)
+	return Dir(path), err
+}
+
+// Ensure creates the home, and closes it to other users if it was open.
+func (d Dir) Ensure() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return fmt.Errorf("create Earshot's home: %w", err)
+	}
+	return os.Chmod(string(d), 0o700)
+}
+
+// Path joins names to the home.
+func (d Dir) Path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// Config is the settings file.
+func (d Dir) Config() string { return d.Path("config.toml") }
+
+// Database is the SQLite file.
+func (d Dir) Database() string { return d.Path("earshot.db") }
+
+// Log is the daemon's log.
+func (d Dir) Log() string { return d.Path("earshot.log") }
+
+// Stopped exists from `earshot stop` until the next typed command that needs the daemon.
+func (d Dir) Stopped() string { return d.Path("stopped") }
+
+// Binary is the copy of Earshot that hosts call, so that moving the original breaks none.
+func (d Dir) Binary() string {
+	if runtime.GOOS == "windows" {
+		return d.Path("bin", "earshot.exe")
+	}
+	return d.Path("bin", "earshot")
+}
+
+// WriteFile replaces a file in one step, so that a crash or a full disk leaves the old one whole.
+// A symlink is followed, an existing file keeps its mode, and a new one is private.
+func WriteFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return replace(path, mode, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+func replace(path string, mode os.FileMode, fill func(*os.File) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	if err != nil {
+		return err
+	}
+	err = errors.Join(fill(draft), draft.Chmod(mode), draft.Sync(), draft.Close())
+	if err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name())
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

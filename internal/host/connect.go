@@ -1,0 +1,61 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// Names lists the hosts as users type them.
+func Names(hosts []Host) []string {
+	var names []string
+	for _, h := range hosts {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+// Connect installs the named host's adapter, or removes it, and says what it changed.
+func Connect(ctx context.Context, hosts []Host, name string, site Site, remove bool) ([]string, error) {
+	h := Find(hosts, name)
+	switch {
+	case h.Name == "":
+		return nil, fmt.Errorf("%.40q is not a host; they are %s", name, strings.Join(Names(hosts), ", "))
+	case remove:
+		return h.Uninstall(ctx, site)
+	}
+	if err := site.Home.KeepBinary(); err != nil {
+		return nil, err
+	}
+	return h.Install(ctx, site)
+}
+
+// InspectAll inspects the hosts side by side, as each may have to start a program.
+func InspectAll(ctx context.Context, hosts []Host, site Site) map[string]Installation {
+	found := map[string]Installation{}
+	var mu sync.Mutex
+	var inspections sync.WaitGroup
+	for _, h := range hosts {
+		inspections.Go(func() {
+			installation := h.Inspect(ctx, site)
+			mu.Lock()
+			defer mu.Unlock()
+			found[h.Name] = installation
+		})
+	}
+	inspections.Wait()
+	return found
+}
+
+// Refresh brings the hosts' copy of the binary, and their adapters, up to this build.
+func Refresh(hosts []Host, site Site) error {
+	err := site.Home.KeepBinary()
+	for _, h := range hosts {
+		if h.Refresh != nil {
+			err = errors.Join(err, h.Refresh(site))
+		}
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+// Package host is the contract between Earshot and each coding agent, and the daemon's end of their helpers.
+package host
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"earshot/internal/ask"
+	"earshot/internal/config"
+	"earshot/internal/home"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// Host is one coding agent.
+type Host struct {
+	Name  string // As users type it: "claude".
+	Label string // As its makers write it: "Claude Code".
+	Can   session.Abilities
+	// Defaults is its [hosts.NAME] section when that is left out.
+	Defaults config.Host
+
+	// Inspect looks at the host's installation and changes nothing.
+	Inspect func(context.Context, Site) Installation
+	// Install connects the host and Uninstall undoes that. Both are safe to repeat, keep the user's
+	// own settings, and return a line for each thing that they changed.
+	Install, Uninstall func(context.Context, Site) ([]string, error)
+	// Refresh, if set, brings the files of an adapter that is installed up to this build. It runs at
+	// each start of the daemon, so it is quick, and starts no program.
+	Refresh func(Site) error
+
+	// Link, if set, is `earshot link NAME`: the helper that the adapter starts and talks JSON lines to.
+	Link func(ctx context.Context, dir home.Dir, args []string, in io.Reader, out io.Writer) error
+	// Serve, if set, is the host's part of the daemon. It runs until ctx ends.
+	Serve func(context.Context, Daemon)
+}
+
+// Site is where a host is being connected. The host's own folders come from the environment.
+type Site struct {
+	// Home.Binary() is the program that adapters call, and they must pass it EARSHOT_HOME.
+	Home home.Dir
+	// Harmless names the tools to pre-approve.
+	Harmless []string
+}
+
+// Installation is the state of a host on this computer.
+type Installation struct {
+	Found     bool   `json:"found"`
+	Version   string `json:"version,omitempty"`
+	Connected bool   `json:"connected"`
+	// Problem says why a connected host will not work, and Cure what to do.
+	Problem string `json:"problem,omitempty"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+// Daemon is what a host's Serve works with.
+type Daemon struct {
+	Home     home.Dir
+	DB       *store.DB
+	Log      *slog.Logger
+	Config   func() *config.Config
+	Sessions *session.Registry
+	Control  *session.Control
+	Asks     *ask.Book
+}

@@ -1,0 +1,51 @@
+package host
+
+import (
+	"encoding/json"
+
+	"earshot/internal/ask"
+	"earshot/internal/link"
+	"earshot/internal/session"
+	"earshot/internal/tool"
+)
+
+// The calls between a helper and the daemon. All need proof: they speak for a session.
+var (
+	// Report returns once the event is on disk.
+	Report = link.Method[session.Event, link.None]{Name: "host.report"}
+	// CatchUp has the daemon apply the spooled events.
+	CatchUp = link.Method[link.None, link.None]{Name: "host.catch-up"}
+	// Drive takes the commands for a session's key, or a host's name, for as long as the call lasts.
+	Drive = link.Method[string, link.None]{Name: "host.drive"}
+	// Await announces an ask, again if need be, and returns it once it is answered or closed.
+	Await = link.Method[ask.Ask, ask.Record]{Name: "host.await"}
+	// Reopen says that the host refused the phone's answer to the ask with this id, and still waits.
+	Reopen = link.Method[string, link.None]{Name: "host.reopen"}
+	// Offer returns a host's tools and commands, once they differ from those that it has.
+	Offer = link.Method[OfferRequest, tool.Catalog]{Name: "host.offer"}
+	// Use runs a tool or a slash command.
+	Use = link.Method[UseRequest, string]{Name: "host.use"}
+	// Order is the daemon's call to a helper.
+	Order = link.Method[session.Command, session.Result]{Name: "host.order"}
+)
+
+// ErrBadEvent is session.ErrBadEvent on the wire.
+var ErrBadEvent = &link.Error{Code: "bad-event", Message: "the daemon cannot use this event"}
+
+// OfferRequest asks for a catalog. Host is empty for a plain MCP client.
+type OfferRequest struct {
+	Host string        `json:"host,omitempty"`
+	Has  *tool.Catalog `json:"has,omitempty"`
+}
+
+// UseRequest is one use of a tool or, with Slash, of a command.
+type UseRequest struct {
+	Host    string `json:"host,omitempty"`
+	Session string `json:"session,omitempty"` // The host's own id.
+	// Process, without a Session, means the host's live session in that process.
+	Process int             `json:"process,omitempty"`
+	Name    string          `json:"name"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Slash   bool            `json:"slash,omitempty"`
+	Line    string          `json:"line,omitempty"`
+}

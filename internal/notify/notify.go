@@ -1,0 +1,197 @@
+// Package notify watches sessions and asks, applies the rules of package notice, and posts the result.
+package notify
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/config"
+	"earshot/internal/journal"
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// Notifier turns events into notices.
+type Notifier struct {
+	DB      *store.DB
+	Outbox  *outbox.Outbox
+	Journal journal.Journal
+	Config  func() *config.Config
+	// Label gives a host's name as its makers write it.
+	Label func(host string) string
+	// Dress, if set, may alter a result before it is posted, inside the same write.
+	Dress func(tx *store.Tx, s session.Session, result *notice.Notice) error
+}
+
+// Words words notices in the owner's language.
+func Words(settings *config.Config) notice.Words {
+	userHome, _ := os.UserHomeDir()
+	return notice.Words{Lang: settings.Language, UserHome: userHome}
+}
+
+// Mute drops "done" notices for a while, or ends that for 0. It returns when the silence ends.
+func Mute(tx *store.Tx, span time.Duration) (until time.Time, err error) {
+	if span > 0 {
+		until = time.Now().Add(span)
+	}
+	return until, store.Put(tx, "notify.muted-until", until)
+}
+
+// MutedUntil returns the zero time when notices are not muted.
+func MutedUntil(q store.Querier) (time.Time, error) {
+	until, err := store.Get[time.Time](q, "notify.muted-until")
+	if time.Now().After(until) {
+		return time.Time{}, err
+	}
+	return until, err
+}
+
+const lastAtDesk = "notify.last-at-desk"
+
+func (n *Notifier) situation(q store.Querier, s session.Session, at time.Time) (notice.Situation, error) {
+	muted, err := MutedUntil(q)
+	if err != nil {
+		return notice.Situation{}, err
+	}
+	acted, err := store.Get[time.Time](q, lastAtDesk)
+	settings := n.Config()
+	return notice.Situation{Session: s, Host: settings.Hosts[s.Host], Notify: settings.Notify, Muted: !muted.IsZero(), SinceDesk: at.Sub(acted).Abs()}, err
+}
+
+// Subject adds its host's label and address to a session.
+func (n *Notifier) Subject(s session.Session) notice.Subject {
+	s.URL = address(s.URL, n.Config().Hosts[s.Host].URL)
+	return notice.Subject{Session: s, Label: n.Label(s.Host)}
+}
+
+// address puts the setting, if any, in place of the learned address, keeps the fragment that
+// names the session, and leaves out whatever could be a login.
+func address(learned, setting string) string {
+	link, err := url.Parse(cmp.Or(setting, learned))
+	if err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https" {
+		return ""
+	}
+	link.User, link.RawQuery, link.Fragment = nil, "", ""
+	if own, err := url.Parse(learned); err == nil {
+		link.Fragment, link.RawFragment = own.Fragment, own.RawFragment
+	}
+	return link.String()
+}
+
+// Route sends a session's notice to the chat that waits for its turn, or else wherever its settings say.
+func (n *Notifier) Route(s session.Session) outbox.Route {
+	route := outbox.Route{Minimal: n.Config().Hosts[s.Host].Detail == config.Minimal, Bound: s.Chat}
+	if s.Turn.ReplyTo.Channel != "" {
+		route.To = cmp.Or(s.Chat, s.Turn.ReplyTo) // A chat that lost the session gets no more of it.
+	}
+	return route
+}
+
+// post carries out a verdict.
+func (n *Notifier) post(tx *store.Tx, verdict notice.Verdict, told notice.Notice, route outbox.Route) error {
+	if verdict.Silent != "" {
+		return n.Journal.Add(tx, journal.Entry{Session: told.Session, Kind: string(told.Kind), Summary: told.Title, Note: "not sent: " + verdict.Silent})
+	}
+	route.Wait = verdict.Wait
+	_, err := n.Outbox.Post(tx, told, route)
+	return err
+}
+
+// OnEvent is the observer of sessions.
+func (n *Notifier) OnEvent(tx *store.Tx, c session.Change) error {
+	s, e := c.Session, c.Event
+	if c.AtDesk {
+		if err := store.Put(tx, lastAtDesk, e.At); err != nil {
+			return err
+		}
+		if err := n.Outbox.CallOff(tx, s.Key, e.At); err != nil {
+			return err
+		}
+	}
+	quietly := func(kind, why string) error {
+		return n.Journal.Add(tx, journal.Entry{Session: s.Key, Kind: kind, Summary: s.Name(), Note: "not sent: " + why})
+	}
+	switch {
+	case e.Kind == session.Ignored:
+		return quietly("ignored", e.Text)
+	case c.Ended == session.Stopped:
+		if _, err := n.Outbox.Post(tx, notice.Notice{Kind: notice.Remove, Slot: notice.StatusSlot(*s)}, outbox.Route{}); err != nil {
+			return err
+		}
+		return quietly("stopped", notice.Situation{}.Result(session.Stopped).Silent)
+	case c.Ended != "":
+		return n.result(tx, c)
+	case e.Kind == session.Finished && e.More:
+		return quietly("paused", "the turn waits for more work")
+	case e.Kind == session.Waiting:
+		situation, err := n.situation(tx, *s, e.At)
+		if err != nil {
+			return err
+		}
+		return n.post(tx, situation.Dialog(), Words(n.Config()).ForWaiting(n.Subject(*s), e.At), n.Route(*s))
+	}
+	return nil
+}
+
+func (n *Notifier) result(tx *store.Tx, c session.Change) error {
+	s := c.Session
+	situation, err := n.situation(tx, *s, c.Event.At)
+	if err != nil {
+		return err
+	}
+	verdict, route := situation.Result(c.Ended), n.Route(*s)
+	told := Words(n.Config()).ForResult(n.Subject(*s), c.Ended, c.Event.Text, c.Event.At)
+	if n.Dress != nil {
+		if err := n.Dress(tx, *s, &told); err != nil {
+			return err
+		}
+	}
+	if c.Ended == session.Done {
+		// The reply to a prompt from the phone is owed whatever the agent pushed.
+		route.Skip = slices.DeleteFunc(slices.Clone(s.Turn.Pushed), func(name string) bool { return name == route.To.Channel })
+	}
+	if verdict.Silent == "" && s.Arm == session.Once {
+		s.Arm = session.Unarmed
+	}
+	if verdict.Silent != "" || verdict.Wait > 0 || route.To.Channel != "" || len(route.Skip) > 0 || n.filtersEvents() {
+		// The result may never replace the live status, or not everywhere.
+		if _, err := n.Outbox.Post(tx, notice.Notice{Kind: notice.Remove, Slot: told.Slot}, outbox.Route{}); err != nil {
+			return err
+		}
+	}
+	return n.post(tx, verdict, told, route)
+}
+
+func (n *Notifier) filtersEvents() bool {
+	return slices.ContainsFunc(n.Config().Channels, func(c config.Channel) bool {
+		return c.Admits(string(notice.Status)) && !(c.Admits(string(notice.Done)) && c.Admits(string(notice.Failed)))
+	})
+}
+
+// OnAsk is the observer of asks. What a chat shows after an answer is the chat's own business.
+func (n *Notifier) OnAsk(tx *store.Tx, r ask.Record) error {
+	if r.State != ask.Open {
+		return n.Outbox.DropAsk(tx, r.ID, "the ask closed first")
+	} else if r.Answer != nil {
+		return nil
+	}
+	s, _, err := session.Get(tx, r.Session)
+	if err != nil {
+		return err
+	}
+	situation, err := n.situation(tx, s, r.Opened)
+	if err != nil {
+		return err
+	}
+	verdict, route := situation.Attention(), n.Route(s)
+	if r.Direct {
+		verdict, route.Minimal = notice.Verdict{}, false
+	}
+	return n.post(tx, verdict, Words(n.Config()).ForAsk(n.Subject(s), r.Ask, r.Opened), route)
+}

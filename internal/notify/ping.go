@@ -1,0 +1,70 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"earshot/internal/journal"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/tool"
+)
+
+// PingMe lets an automation alert the owner.
+func (n *Notifier) PingMe() tool.Tool {
+	return tool.Tool{
+		Spec: tool.Spec{
+			Name: "ping_me", Harmless: true,
+			Description: "Alert the user's phone. Works only in a scheduled turn; use it when you find something they must know. " +
+				"To help set it up, run `earshot guide`.",
+			Schema: []byte(`{"type":"object","properties":{"title":{"type":"string"},"message":{"type":"string","description":"Markdown"},` +
+				`"urgent":{"type":"boolean"}},"required":["title","message"]}`),
+		},
+		Offered: func(to tool.Audience) bool { return to.Can.Schedule },
+		Run:     n.ping,
+	}
+}
+
+type pingArgs struct {
+	Title   string `json:"title"`
+	Message string `json:"message"`
+	Urgent  bool   `json:"urgent"`
+}
+
+func (n *Notifier) ping(_ context.Context, call tool.Call) (string, error) {
+	s := call.Session
+	args, refusal := tool.Args[pingArgs](call)
+	switch {
+	case refusal != nil:
+	case s.State != session.Running || s.Turn.Origin != session.Schedule:
+		refusal = errors.New("ping_me works only in a turn that a schedule started; the user is told of this turn's reply anyway")
+	case strings.TrimSpace(args.Title) == "" || strings.TrimSpace(args.Message) == "":
+		refusal = errors.New("ping_me needs a title and a message")
+	case len(args.Message) > session.MaxText:
+		refusal = errors.New("the message is over the limit of 2 MiB")
+	}
+	err := n.DB.Write(func(tx *store.Tx) error {
+		if limit := n.Config().Notify.PingsPerHour; refusal == nil {
+			if allowed, err := store.Spend(tx, "ping_me", limit); err != nil {
+				return err
+			} else if !allowed {
+				refusal = fmt.Errorf("the limit of %d pings an hour is used up", limit)
+			}
+		}
+		if refusal != nil {
+			return n.Journal.Add(tx, journal.Entry{Session: s.Key, Kind: "ping_me", Summary: args.Title, Note: "refused: " + refusal.Error()})
+		}
+		if err := n.Journal.Add(tx, journal.Entry{Session: s.Key, Kind: "ping_me", Summary: args.Title, Note: "accepted"}); err != nil {
+			return err
+		}
+		_, err := n.Outbox.Post(tx, Words(n.Config()).ForPing(n.Subject(s), args.Title, args.Message, args.Urgent, time.Now()), n.Route(s))
+		return err
+	})
+	if err = errors.Join(refusal, err); err != nil {
+		return "", err
+	}
+	return "The alert is stored and on its way to the user's phone.", nil
+}

@@ -1,0 +1,48 @@
+package outbox
+
+import (
+	"time"
+
+	"earshot/internal/store"
+)
+
+// CallOff drops a session's results that were still in their desk grace when somebody acted there.
+func (o *Outbox) CallOff(tx *store.Tx, session string, acted time.Time) error {
+	dropped, err := tx.Change(`UPDATE deliveries SET state = 'dropped', note = 'you were at the desk', changed = ?3
+		WHERE id IN (SELECT id FROM deliveries INDEXED BY deliveries_in_grace WHERE grace = ?1 AND grace <> '' AND state = 'pending'
+			AND due - fallback * ?4 > ?2)`, session, acted.UnixMilli(), now(), FallbackAfter.Milliseconds())
+	if dropped > 0 {
+		tx.After(o.wake)
+	}
+	return err
+}
+
+// DropAsk drops the unsent notices of an ask that has closed.
+func (o *Outbox) DropAsk(tx *store.Tx, ask, why string) error {
+	tx.After(o.wake)
+	return tx.Exec(`UPDATE deliveries SET state = 'dropped', note = ?2, changed = ?3 WHERE +state IN ('pending', 'held')
+		AND notice IN (SELECT id FROM notices WHERE ask = ?1 AND ask <> '' AND kind IN ('approval', 'question'))`, ask, why, now())
+}
+
+// Release queues again what a channel held. What another channel has delivered since is left out,
+// except open asks, which only a chat can answer, and what was meant for this very chat.
+func (o *Outbox) Release(tx *store.Tx, channelName string) error {
+	err := tx.Exec(`UPDATE deliveries AS d SET state = 'dropped', note = 'the fallback channel delivered it', changed = ?2
+		WHERE state = 'held' AND channel = ?1 AND rest IS NULL
+		AND EXISTS (SELECT 1 FROM deliveries f WHERE f.notice = d.notice AND f.fallback AND f.state = 'delivered')
+		AND EXISTS (SELECT 1 FROM notices n WHERE n.id = d.notice AND n.ask = '' AND n.route ->> 'to' IS NULL)`, channelName, now())
+	if err != nil {
+		return err
+	}
+	released, err := tx.Change(`UPDATE deliveries SET state = 'pending', due = ?2, changed = ?2 WHERE state = 'held' AND channel = ?1`, channelName, now())
+	if err != nil || released == 0 {
+		return err
+	}
+	tx.After(o.wake)
+	for _, outlet := range o.Outlets() {
+		if outlet.Section.Name == channelName {
+			return o.merge(tx, outlet, afterHold)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package script serves what programs other than agents ask for: `earshot send` and `earshot run`.
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/internal/api"
+	"earshot/internal/config"
+	"earshot/internal/journal"
+	"earshot/internal/link"
+	"earshot/internal/notice"
+	"earshot/internal/notify"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// Sender stores scripts' notices.
+type Sender struct {
+	DB       *store.DB
+	Outbox   *outbox.Outbox
+	Settings *config.Source
+	Journal  journal.Journal
+
+	uploads sync.Map // Of *upload, by *link.Conn.
+}
+
+// Handle serves the calls.
+func (s *Sender) Handle(mux *link.Mux) {
+	api.Send.Handle(mux, s.send)
+	api.Upload.Handle(mux, s.upload)
+	api.Test.Handle(mux, s.test)
+}
+
+func (s *Sender) send(ctx context.Context, peer link.Peer, request api.SendRequest) (api.Sent, error) {
+	n, err := s.word(peer, request)
+	if err != nil {
+		return api.Sent{}, err
+	}
+	var route outbox.Route
+	if request.ID != "" {
+		route.ID = "script/" + request.ID // So that no script can take the id of another notice.
+	}
+	sent := api.Sent{Warning: s.warning()}
+	err = s.DB.Write(func(tx *store.Tx) (err error) {
+		if n.Kind == notice.Done {
+			if muted, err := notify.MutedUntil(tx); err != nil {
+				return err
+			} else if !muted.IsZero() {
+				return s.Journal.Add(tx, journal.Entry{Kind: string(n.Kind), Summary: n.Title, Note: "not sent: muted"})
+			}
+		}
+		sent.ID, err = s.Outbox.Post(tx, n, route)
+		return err
+	})
+	if err == nil && request.Wait && len(s.Outbox.Outlets()) > 0 {
+		sent.Fates, err = s.Outbox.Wait(ctx, sent.ID, func(fates []outbox.Fate) bool {
+			return outbox.Arrived(fates) && outbox.Tried(fates) || outbox.Settled(fates)
+		})
+	}
+	return sent, err
+}
+
+func (s *Sender) word(peer link.Peer, request api.SendRequest) (n notice.Notice, err error) {
+	words := notify.Words(s.Settings.Get())
+	switch {
+	case len(request.Text) > api.MaxText:
+		return n, fmt.Errorf("the text is over the limit of %s; send it with --file", outbox.Size(api.MaxText))
+	case len(request.Title)+len(request.Folder)+len(request.ID) > 64<<10:
+		return n, errors.New("the title is over the limit of 64 KiB")
+	case request.Ran != nil:
+		n = words.ForCommand(request.Title, request.Folder, *request.Ran)
+	case strings.TrimSpace(request.Title+request.Text+request.Upload) == "":
+		return n, errors.New("there is no text to send")
+	default:
+		n = notice.Notice{Kind: notice.Message, Title: request.Title, Body: request.Text, Urgent: request.Urgent}
+		if len(n.Title) > notice.MaxTitle {
+			n.Body = n.Text() // The title will be cut, so the text has it whole.
+		}
+	}
+	if !peer.Proven {
+		// A command channel runs in the notice's folder, which a sandboxed caller must not choose.
+		n, n.Folder = words.FromScript(n), ""
+	}
+	if request.Upload != "" {
+		n.File, err = s.uploaded(peer, request.Upload)
+	}
+	return n, err
+}
+
+func (s *Sender) warning() string {
+	if err := s.Settings.Problem(); err != nil {
+		return s.Journal.Hide(err.Error()) + "; the last good settings are in force"
+	} else if len(s.Outbox.Outlets()) == 0 {
+		return "no channel is set up, so the notice waits; run `earshot setup`"
+	}
+	return ""
+}
+
+func (s *Sender) test(ctx context.Context, _ link.Peer, channelName string) (api.Sent, error) {
+	if len(s.Outbox.Outlets()) == 0 {
+		return api.Sent{}, errors.New("no channel is set up; run `earshot setup`")
+	}
+	n, route := notify.Words(s.Settings.Get()).Test(), outbox.Route{To: session.Chat{Channel: channelName}}
+	for _, outlet := range s.Outbox.Outlets() {
+		if channelName != "" && outlet.Section.Name != channelName {
+			route.Skip = append(route.Skip, outlet.Section.Name)
+		}
+	}
+	id, err := s.Outbox.Send(n, route)
+	if err != nil {
+		return api.Sent{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	fates, err := s.Outbox.Wait(ctx, id, outbox.Tried)
+	return api.Sent{ID: id, Fates: fates, Warning: s.warning()}, err
+}

@@ -1,0 +1,74 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"earshot/internal/api"
+	"earshot/internal/channel"
+	"earshot/internal/link"
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/text"
+)
+
+// An upload belongs to its connection, which has one at a time. The daemon opens no file for a caller.
+type upload struct {
+	id   string
+	pipe *io.PipeWriter
+	done chan struct{}
+	file *notice.File
+	err  error
+}
+
+func (s *Sender) upload(_ context.Context, peer link.Peer, piece api.Piece) (link.None, error) {
+	if peer.Conn == nil {
+		return link.None{}, errors.New("an upload needs a connection")
+	}
+	limit := min(s.Outbox.MaxUpload(), api.MaxUpload)
+	switch {
+	case limit == 0:
+		return link.None{}, outbox.ErrNoFileChat
+	case piece.Size > limit:
+		return link.None{}, fmt.Errorf("%w: the limit is %s", channel.ErrTooBig, outbox.Size(limit))
+	}
+	content, pipe := io.Pipe()
+	stored, started := s.uploads.LoadOrStore(peer.Conn, &upload{id: piece.Upload, pipe: pipe, done: make(chan struct{})})
+	u := stored.(*upload)
+	if !started {
+		context.AfterFunc(peer.Conn.Context(), func() {
+			pipe.CloseWithError(link.ErrClosed)
+			s.uploads.Delete(peer.Conn)
+		})
+		go func() {
+			defer close(u.done)
+			u.file, u.err = s.Outbox.Keep(text.Line(filepath.Base(piece.Name), 200), content, limit)
+			content.CloseWithError(u.err)
+		}()
+	}
+	if u.id != piece.Upload {
+		return link.None{}, errors.New("a connection takes one upload")
+	}
+	if len(piece.Data) > 0 {
+		_, err := u.pipe.Write(piece.Data)
+		return link.None{}, err
+	}
+	_ = u.pipe.Close()
+	<-u.done
+	return link.None{}, u.err
+}
+
+func (s *Sender) uploaded(peer link.Peer, id string) (*notice.File, error) {
+	if stored, ok := s.uploads.Load(peer.Conn); ok && stored.(*upload).id == id {
+		u := stored.(*upload)
+		select {
+		case <-u.done:
+			return u.file, u.err
+		default:
+		}
+	}
+	return nil, errors.New("the file's upload did not finish; send it again")
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"time"
+
+	"earshot/internal/store"
+)
+
+// Get finds a session, live or closed.
+func Get(q store.Querier, key string) (Session, bool, error) {
+	return store.One(q, store.Document[Session], `SELECT record FROM sessions WHERE key = ?`, key)
+}
+
+// Live lists the open sessions, the most recently active first.
+func Live(q store.Querier) ([]Session, error) {
+	return store.All(q, store.Document[Session], `SELECT record FROM sessions INDEXED BY sessions_live WHERE live ORDER BY updated DESC`)
+}
+
+// Recent lists the most recently active sessions, live or closed.
+func Recent(q store.Querier, limit int) ([]Session, error) {
+	return store.All(q, store.Document[Session], `SELECT record FROM sessions ORDER BY updated DESC LIMIT ?`, limit)
+}
+
+// LastEvent is when a host last reported anything; zero if never.
+func LastEvent(q store.Querier, host string) (time.Time, error) {
+	return store.Get[time.Time](q, "session.last-event."+host)
+}
+
+// Update changes what Earshot keeps about a session, such as its Chat or Arm.
+// Inside an observer, change that event's session through Change.Session instead.
+func Update(tx *store.Tx, key string, change func(*Session)) error {
+	s, known, err := Get(tx, key)
+	if err != nil {
+		return err
+	} else if !known {
+		return ErrUnknown
+	}
+	change(&s)
+	return save(tx, s)
+}
+
+// Remember adds a closed session that a host has listed, so that it can be chosen and resumed.
+// One that is known already stays as it is.
+func Remember(tx *store.Tx, host string, listed Listed) error {
+	key := Key(host, listed.ID)
+	if _, known, err := Get(tx, key); err != nil || known {
+		return err
+	}
+	return save(tx, Session{Key: key, Host: host, ID: listed.ID, Title: listed.Title, Folder: listed.Folder, State: Ended, Updated: listed.Updated})
+}
+
+// Prune forgets the sessions that closed before a time, and the ids of events over a day old.
+func Prune(tx *store.Tx, before time.Time) error {
+	if err := tx.Exec(`DELETE FROM sessions WHERE NOT live AND updated < ?`, before.UnixMilli()); err != nil {
+		return err
+	}
+	return tx.Exec(`DELETE FROM events_seen WHERE at < ?`, time.Now().Add(-24*time.Hour).UnixMilli())
+}
+
+func save(tx *store.Tx, s Session) error {
+	return tx.Exec(`INSERT INTO sessions (key, live, updated, record) VALUES (?1, ?2, ?3, ?4)
+		ON CONFLICT (key) DO UPDATE SET live = ?2, updated = ?3, record = ?4`, s.Key, s.Live(), s.Updated.UnixMilli(), store.JSON{V: s})
+}

@@ -1,0 +1,109 @@
+// Package store is Earshot's one SQLite file: opening, migrating, and durable writes.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	_ "github.com/ncruces/go-sqlite3/driver" // Registers "sqlite3".
+)
+
+// DB is the open database. Reads go through it directly and see what is committed; writes go through Write.
+type DB struct {
+	reader *sql.DB
+	pool   *sql.DB
+	writer *sql.Conn
+
+	turn     sync.Mutex // Held by the caller that commits the queue.
+	prepared map[string]*sql.Stmt
+
+	mu    sync.Mutex
+	queue []*job
+}
+
+// Querier reads: a *DB outside a write, and the *Tx inside one.
+type Querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+	QueryRow(query string, args ...any) *sql.Row
+}
+
+// Open opens or creates the database and brings it to the current format.
+// A damaged file, or one from a newer release, is refused and left as it is.
+func Open(path string) (*DB, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_ = file.Close()
+
+	db := &DB{prepared: map[string]*sql.Stmt{}}
+	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)")); err != nil {
+		return nil, err
+	}
+	if db.reader, err = sql.Open("sqlite3", address(path, "query_only(on)")); err != nil {
+		return nil, errors.Join(err, db.pool.Close())
+	}
+	db.reader.SetMaxOpenConns(3)
+	db.reader.SetMaxIdleConns(2)
+	db.reader.SetConnMaxIdleTime(time.Minute)
+	if db.writer, err = db.pool.Conn(context.Background()); err == nil {
+		err = db.migrate()
+	}
+	if err != nil {
+		_ = db.Close()
+		if errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) {
+			return nil, fmt.Errorf("the database %s is damaged and was left untouched; restore it, or move it away to start afresh: %w", path, err)
+		}
+		return nil, fmt.Errorf("open the database %s: %w", path, err)
+	}
+	return db, nil
+}
+
+func address(path string, pragmas ...string) string {
+	query := url.Values{
+		"_pragma": append([]string{"busy_timeout(5000)", "cache_size(-1024)", "journal_size_limit(4194304)"}, pragmas...),
+		"modeof":  {path}, // Keeps the write-ahead log private too.
+	}
+	return "file:" + percent(filepath.ToSlash(path)) + "?" + percentQuery(query)
+}
+
+// percent escapes for SQLite's URIs, which do not read "+" as a space.
+func percent(s string) string { return (&url.URL{Path: s}).EscapedPath() }
+
+func percentQuery(query url.Values) string {
+	return strings.ReplaceAll(query.Encode(), "+", "%20")
+}
+
+// Close waits for the write in progress and closes the file.
+func (db *DB) Close() error {
+	db.turn.Lock()
+	defer db.turn.Unlock()
+	err := db.reader.Close()
+	for _, statement := range db.prepared {
+		err = errors.Join(err, statement.Close())
+	}
+	clear(db.prepared)
+	if db.writer != nil {
+		err = errors.Join(err, db.writer.Close())
+	}
+	return errors.Join(err, db.pool.Close())
+}
+
+// Query reads committed rows.
+func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
+	return db.reader.Query(query, args...)
+}
+
+// QueryRow reads one committed row.
+func (db *DB) QueryRow(query string, args ...any) *sql.Row {
+	return db.reader.QueryRow(query, args...)
+}

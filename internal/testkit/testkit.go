@@ -1,0 +1,213 @@
+// Package testkit runs the real binary for journeys, in a scratch home with a cleared environment.
+package testkit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"earshot/internal/api"
+	"earshot/internal/home"
+	"earshot/internal/link"
+	"earshot/internal/proc"
+	"earshot/internal/session"
+	"earshot/internal/uplink"
+)
+
+// Patience is how long anything may take on a busy machine.
+const Patience = 60 * time.Second
+
+// Root is the repository's folder. Tests run somewhere inside it.
+func Root() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}
+
+// Build compiles the program. The go command leaves a binary that is up to date alone,
+// so all the packages of one test run share a single link step.
+func Build(name string, flags ...string) (string, error) {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	path := filepath.Join(Root(), "bin", "test", name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	build := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), "./cmd/earshot")...)
+	build.Dir = Root()
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", errors.Join(err, errors.New(string(output)))
+	}
+	return path, nil
+}
+
+var binary = sync.OnceValues(func() (string, error) { return Build("earshot") })
+
+// Earshot is one scratch installation. Its daemon is stopped when the test ends.
+type Earshot struct {
+	T        testing.TB
+	Binary   string
+	UserHome string
+	Home     home.Dir
+	// Env is the whole environment of its commands. Add to it before the first.
+	Env []string
+}
+
+// New makes an installation with the given settings, which may be none.
+func New(t testing.TB, settings string) *Earshot {
+	t.Helper()
+	path, err := binary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	userHome := t.TempDir()
+	e := &Earshot{T: t, Binary: path, UserHome: userHome, Home: home.Dir(filepath.Join(userHome, ".earshot"))}
+	e.Env = []string{"HOME=" + userHome, "USERPROFILE=" + userHome, "EARSHOT_HOME=" + string(e.Home), "PATH=/usr/bin:/bin"}
+	if settings != "" {
+		e.Configure(settings)
+	}
+	t.Cleanup(func() {
+		e.Try("", "stop")
+		if t.Failed() {
+			log, _ := os.ReadFile(e.Home.Log())
+			crash, _ := os.ReadFile(link.CrashLog(e.Home))
+			t.Logf("earshot.log:\n%s%s", log, crash)
+		}
+	})
+	return e
+}
+
+// Configure replaces config.toml.
+func (e *Earshot) Configure(settings string) {
+	e.T.Helper()
+	if err := home.WriteFile(e.Home.Config(), []byte(settings)); err != nil {
+		e.T.Fatal(err)
+	}
+}
+
+// Command prepares a command, for a test that starts it by itself.
+func (e *Earshot) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(e.Binary, args...)
+	cmd.Env, cmd.Dir = e.Env, e.UserHome
+	return cmd
+}
+
+// Result is how a command ended.
+type Result struct {
+	Out, Err string
+	Code     int
+}
+
+// Try runs a command with the given input, whatever comes of it.
+func (e *Earshot) Try(input string, args ...string) Result {
+	var out, errOut bytes.Buffer
+	cmd := e.Command(args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &out, &errOut
+	if err := cmd.Start(); err != nil {
+		return Result{Err: err.Error(), Code: -1}
+	}
+	defer time.AfterFunc(2*Patience, func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Wait() // The code says how it ended.
+	return Result{out.String(), errOut.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Run runs a command that must succeed, and returns its output.
+func (e *Earshot) Run(args ...string) string {
+	e.T.Helper()
+	result := e.Try("", args...)
+	if result.Code != 0 {
+		e.T.Fatalf("earshot %s: exit %d\n%s%s", strings.Join(args, " "), result.Code, result.Out, result.Err)
+	}
+	return result.Out
+}
+
+// JSON runs a command with --json and decodes its output.
+func JSON[T any](e *Earshot, args ...string) (value T) {
+	e.T.Helper()
+	if output := e.Run(append(args, "--json")...); json.Unmarshal([]byte(output), &value) != nil {
+		e.T.Fatalf("earshot %s printed %q", strings.Join(args, " "), output)
+	}
+	return value
+}
+
+// Status starts the daemon if need be, and returns its state.
+func (e *Earshot) Status() api.State { return JSON[api.State](e, "status") }
+
+// Log returns the log, newest first.
+func (e *Earshot) Log() []api.Entry { return JSON[[]api.Entry](e, "log", "--limit", "10000") }
+
+// Signal sends a signal to the daemon, and returns its process.
+func (e *Earshot) Signal(signal os.Signal) *os.Process {
+	e.T.Helper()
+	process, err := os.FindProcess(e.Status().PID)
+	if err == nil {
+		err = process.Signal(signal)
+	}
+	if err != nil {
+		e.T.Fatal(err)
+	}
+	return process
+}
+
+// Kill ends the daemon as kill -9 does, and waits until it has gone.
+func (e *Earshot) Kill() {
+	e.T.Helper()
+	daemon := proc.Identify(e.Signal(os.Kill).Pid)
+	Eventually(e.T, "the daemon to die", func() bool { return daemon.PID == 0 || daemon.Gone() })
+}
+
+// Client returns a proven client in the test's own process. It never starts the daemon.
+func (e *Earshot) Client() *link.Client {
+	e.Status()
+	client := &link.Client{Home: e.Home, Start: link.Never}
+	e.T.Cleanup(client.Close)
+	return client
+}
+
+// Host plays a host's helper in the test's own process; options needs only Host and what the test uses.
+func (e *Earshot) Host(options uplink.Options) *uplink.Uplink {
+	e.Status()
+	options.Home, options.NeverStarts = e.Home, true
+	up := uplink.Open(options)
+	e.T.Cleanup(up.Close)
+	return up
+}
+
+// DriverFunc makes a function a session.Driver.
+type DriverFunc func(context.Context, session.Command) (session.Result, error)
+
+// Do implements session.Driver.
+func (f DriverFunc) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	return f(ctx, command)
+}
+
+// Eventually waits until a condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
