@@ -17,6 +17,7 @@ func (a *app) commands() []*cobra.Command {
 		a.restartCommand(),
 		a.versionCommand(),
 		a.linkCommand(),
+		a.mcpCommand(),
 	}
 }
 
