@@ -23,6 +23,8 @@ type Sandbox struct {
 	Bin string
 	// Env is the whole environment of commands started from now on. Tests may change it.
 	Env map[string]string
+
+	profile []string
 }
 
 // NewSandbox makes a sandbox with the named programs on its PATH. It is removed when the test ends.
