@@ -28,6 +28,8 @@ var (
 	Mute = link.Method[time.Duration, time.Time]{Name: "mute"}
 	// Stop ends the daemon.
 	Stop = link.Method[link.None, link.None]{Name: "stop"}
+	// OpenPage opens the page, logged in, in this computer's browser. The caller learns no link.
+	OpenPage = link.Method[link.None, link.None]{Name: "ui.open"}
 	// Harmless names the tools that an installer may pre-approve.
 	Harmless = link.Method[link.None, []string]{Name: "harmless", Open: true}
 	// Hosts inspects each host, with the daemon's environment.

@@ -2,9 +2,12 @@ package builtin
 
 import (
 	"earshot/internal/host"
+	"earshot/internal/host/dsh"
 )
 
 // Hosts lists the coding agents.
 func Hosts() []host.Host {
-	return []host.Host{}
+	return []host.Host{
+		dsh.Host(),
+	}
 }

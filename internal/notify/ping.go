@@ -39,7 +39,7 @@ func (n *Notifier) ping(_ context.Context, call tool.Call) (string, error) {
 	args, refusal := tool.Args[pingArgs](call)
 	switch {
 	case refusal != nil:
-	case s.State != session.Running || s.Turn.Origin != session.Schedule:
+	case s.State != session.Running || s.Turn.Origin != session.Schedule && !s.Turn.Scheduled:
 		refusal = errors.New("ping_me works only in a turn that a schedule started; the user is told of this turn's reply anyway")
 	case strings.TrimSpace(args.Title) == "" || strings.TrimSpace(args.Message) == "":
 		refusal = errors.New("ping_me needs a title and a message")

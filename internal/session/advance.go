@@ -80,7 +80,7 @@ func (c *Change) prompted() {
 	case origin == Person || origin == Phone:
 		s.Turn.Origin = origin // Somebody now waits for the result, whoever began.
 	}
-	s.State, s.Turn.Doing = Running, ""
+	s.State, s.Turn.Doing, s.Turn.Scheduled = Running, "", origin == Schedule
 	s.Turn.ReplyTo = cmp.Or(replyTo, s.Turn.ReplyTo)
 }
 

@@ -23,6 +23,7 @@ type Control struct {
 
 	mu      sync.Mutex
 	drivers map[string][]*Driver // By session key or host name; the newest is last, and wins.
+	standby sync.Map             // Of Driver, by host name.
 }
 
 // NewControl returns a control with no drivers.
@@ -43,6 +44,19 @@ func (c *Control) Attach(key string, driver Driver) (detach func()) {
 	}
 }
 
+// Standby makes driver take a host's commands only while no other is attached, until detach.
+func (c *Control) Standby(host string, driver Driver) (detach func()) {
+	c.standby.Store(host, driver)
+	return func() { c.standby.Delete(host) }
+}
+
+// Drivers counts the attached drivers, without one on standby.
+func (c *Control) Drivers(key string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.drivers[key])
+}
+
 // Reachable reports whether a driver is attached to a session's key or a host's name.
 func (c *Control) Reachable(key string) bool { return c.driver(key) != nil }
 
@@ -51,6 +65,8 @@ func (c *Control) driver(key string) Driver {
 	defer c.mu.Unlock()
 	if attached := c.drivers[key]; len(attached) > 0 {
 		return *attached[len(attached)-1]
+	} else if driver, ok := c.standby.Load(key); ok {
+		return driver.(Driver)
 	}
 	return nil
 }

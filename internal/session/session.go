@@ -68,6 +68,8 @@ type Turn struct {
 	Number  int       `json:"number"`
 	Origin  Origin    `json:"origin,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	// Scheduled means that its latest message was a schedule's, which may have joined a person's turn.
+	Scheduled bool `json:"scheduled,omitempty"`
 	// Doing is the tool or command that is running, if any.
 	Doing string `json:"doing,omitempty"`
 	// ReplyTo is the chat whose prompt is part of this turn.

@@ -20,10 +20,6 @@ var client []byte
 // The files import it as "../../adapter/link.js", which is where it is in the source tree.
 // Write reports whether anything had to change.
 func Write(folder string, plugin fs.FS, root string, dir home.Dir) (changed bool, err error) {
-	site, err := json.Marshal(map[string]string{"binary": dir.Binary(), "home": string(dir)})
-	if err != nil {
-		return false, err
-	}
 	put := func(name string, content []byte) error {
 		target := filepath.Join(folder, filepath.FromSlash(name))
 		if old, err := os.ReadFile(target); err == nil && bytes.Equal(old, content) {
@@ -32,7 +28,7 @@ func Write(folder string, plugin fs.FS, root string, dir home.Dir) (changed bool
 		changed = true
 		return home.WriteFile(target, content)
 	}
-	if err := put("link.js", bytes.Replace(client, []byte(`{ binary: "", home: "" }`), site, 1)); err != nil {
+	if err := put("link.js", bytes.Replace(client, []byte(`{ binary: "", home: "" }`), site(dir), 1)); err != nil {
 		return changed, err
 	}
 	err = fs.WalkDir(plugin, root, func(name string, entry fs.DirEntry, err error) error {
@@ -47,4 +43,15 @@ func Write(folder string, plugin fs.FS, root string, dir home.Dir) (changed bool
 		return put(strings.TrimPrefix(name, path.Clean(root)+"/"), content)
 	})
 	return changed, err
+}
+
+// Serves reports whether Write has set folder up for this home, and not for another.
+func Serves(folder string, dir home.Dir) bool {
+	installed, _ := os.ReadFile(filepath.Join(folder, "link.js"))
+	return bytes.Contains(installed, site(dir))
+}
+
+func site(dir home.Dir) []byte {
+	encoded, _ := json.Marshal(map[string]string{"binary": dir.Binary(), "home": string(dir)}) // Strings always encode.
+	return encoded
 }

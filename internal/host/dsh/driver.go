@@ -1,0 +1,110 @@
+package dsh
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"earshot/internal/host/adapter"
+	"earshot/internal/session"
+)
+
+// driver carries out commands through the plugin.
+type driver struct {
+	plugin *adapter.Conn
+	turns  *translator
+	asks   *asks
+	// queued has the session of each prompt that dsh has not yet taken in, by command id.
+	queued sync.Map
+}
+
+// order is the body of a call to the plugin.
+type order struct {
+	session.Command
+	Mode string `json:"mode,omitempty"`
+	// A stop also reaches Children, and takes the prompts of the commands in Discard out of the queue.
+	Children []string `json:"children,omitempty"`
+	Discard  []string `json:"discard,omitempty"`
+}
+
+// Do implements session.Driver.
+func (d *driver) Do(ctx context.Context, c session.Command) (result session.Result, err error) {
+	switch c.Verb {
+	case session.Prompt:
+		err = d.prompt(ctx, order{Command: c, Mode: "queue"})
+	case session.Steer:
+		err = d.prompt(ctx, order{Command: c, Mode: "steer"})
+	case session.Inject, session.Wake, session.Resume:
+		err = d.plugin.Call(ctx, string(c.Verb), c, nil)
+	case session.Start:
+		err = d.plugin.Call(ctx, "start", c, &result.Session)
+	case session.Stop:
+		err = d.stop(ctx, c)
+	case session.Answer:
+		err = d.answer(ctx, c)
+	case session.List:
+		return d.list(ctx)
+	default:
+		err = fmt.Errorf("dsh cannot %s", c.Verb)
+	}
+	return result, err
+}
+
+func (d *driver) prompt(ctx context.Context, o order) error {
+	d.queued.Store(o.ID, o.Session)
+	err := d.plugin.Call(ctx, "prompt", o, nil)
+	if err != nil {
+		d.queued.Delete(o.ID)
+	}
+	return err
+}
+
+// stop discards the phone's queued prompts, which dsh would otherwise run after whatever comes next.
+func (d *driver) stop(ctx context.Context, c session.Command) error {
+	o := order{Command: c, Children: d.turns.stopping(c.Session)}
+	for id := range d.queued.Range {
+		if d.queued.CompareAndDelete(id, c.Session) {
+			o.Discard = append(o.Discard, id.(string))
+		}
+	}
+	if err := d.plugin.Call(ctx, "stop", o, nil); err != nil {
+		return err
+	}
+	d.turns.stopped(c.Session)
+	return nil
+}
+
+func (d *driver) answer(ctx context.Context, c session.Command) error {
+	if c.Answer == nil {
+		return fmt.Errorf("the command for ask %s has no answer", c.Ask)
+	}
+	decided, err := d.asks.decide(c.Ask, *c.Answer)
+	if err != nil {
+		return err
+	}
+	return d.plugin.Call(ctx, "answer", decided, nil)
+}
+
+// mostListed bounds a listing, as dsh keeps every session for good.
+const mostListed = 200
+
+func (d *driver) list(ctx context.Context) (result session.Result, err error) {
+	var items []struct {
+		SessionID, Origin, Cwd, Title string
+		UpdatedAt                     float64
+		Blank                         bool
+	}
+	err = d.plugin.Call(ctx, "list", nil, &items)
+	for _, item := range items {
+		if item.Origin != "subagent" && !item.Blank {
+			result.Listed = append(result.Listed, session.Listed{ID: item.SessionID, Title: item.Title, Folder: item.Cwd, Updated: time.UnixMilli(int64(item.UpdatedAt))})
+		}
+	}
+	slices.SortStableFunc(result.Listed, func(a, b session.Listed) int { return b.Updated.Compare(a.Updated) })
+	if result.Listed = result.Listed[:min(len(result.Listed), mostListed)]; len(result.Listed) > 0 {
+		result.Folder = result.Listed[0].Folder
+	}
+	return result, err
+}

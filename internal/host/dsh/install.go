@@ -1,0 +1,167 @@
+package dsh
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/host/adapter"
+	"earshot/internal/proc"
+	"earshot/internal/text"
+)
+
+//go:embed plugin
+var plugin embed.FS
+
+// dshHome is dsh's own folder. The plugin lives there and not in Earshot's home, because dsh does
+// not start when a plugin's files are missing.
+type dshHome string
+
+func findHome() (dshHome, error) {
+	path := os.Getenv("DSH_HOME")
+	if strings.TrimSpace(path) == "" {
+		path = "~/.dsh"
+	}
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("set DSH_HOME: %w", err)
+		}
+		path = filepath.Join(user, path[1:])
+	}
+	path, err := filepath.Abs(path)
+	return dshHome(path), err
+}
+
+// pluginFolder is where every profile finds the package, and no profile's package manager removes it.
+func (h dshHome) pluginFolder() string { return filepath.Join(string(h), "node_modules", packageName) }
+
+func (h dshHome) patchFile() string { return filepath.Join(string(h), "cordis.patch.yml") }
+
+func (h dshHome) connected() bool {
+	patch, _ := os.ReadFile(h.patchFile())
+	return loadsPlugin(string(patch))
+}
+
+// rival names a profile that has dsh-ping-me, which would report each turn a second time.
+func (h dshHome) rival() (problem, cure string) {
+	manifests, _ := fs.Glob(os.DirFS(string(h)), "profiles/*/package.json")
+	for _, manifest := range manifests {
+		if content, _ := os.ReadFile(filepath.Join(string(h), manifest)); strings.Contains(string(content), `"dsh-ping-me"`) {
+			return "dsh-ping-me is installed too, so notices come twice and both offer ping_me",
+				"run `dsh plugin --profile " + filepath.Base(filepath.Dir(manifest)) + " remove dsh-ping-me`"
+		}
+	}
+	return "", ""
+}
+
+func install(_ context.Context, site host.Site) (changes []string, err error) {
+	h, err := findHome()
+	if err != nil {
+		return nil, err
+	}
+	before, err := os.ReadFile(h.patchFile())
+	after := ownPatch
+	if err == nil {
+		after, err = addRow(string(before))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", h.patchFile(), err)
+	}
+	// The files come first: a running dsh acts on the patch at once.
+	if changed, err := adapter.Write(h.pluginFolder(), plugin, "plugin", site.Home); err != nil {
+		return nil, err
+	} else if changed {
+		changes = append(changes, "Wrote the plugin to "+h.pluginFolder()+".")
+	}
+	if after != string(before) {
+		if err := home.WriteFile(h.patchFile(), []byte(after)); err != nil {
+			return changes, err
+		}
+		changes = append(changes, "Added it to "+h.patchFile()+". If dsh is running, restart it.")
+	}
+	if problem, cure := h.rival(); problem != "" && len(changes) > 0 {
+		changes = append(changes, problem+": "+cure+".")
+	}
+	return changes, nil
+}
+
+func uninstall(context.Context, host.Site) (changes []string, err error) {
+	h, err := findHome()
+	if err != nil {
+		return nil, err
+	}
+	before, err := os.ReadFile(h.patchFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	after, err := removeRow(string(before))
+	switch {
+	case err != nil:
+	case string(before) == ownPatch:
+		err = os.Remove(h.patchFile())
+		changes = append(changes, "Removed "+h.patchFile()+", which held only the plugin.")
+	case after != string(before):
+		err = home.WriteFile(h.patchFile(), []byte(after))
+		changes = append(changes, "Took the plugin out of "+h.patchFile()+".")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", h.patchFile(), err)
+	}
+	if _, err := os.Stat(h.pluginFolder()); errors.Is(err, fs.ErrNotExist) {
+		return changes, nil
+	}
+	if err := os.RemoveAll(h.pluginFolder()); err != nil {
+		return changes, err
+	}
+	// These two go only if nothing else is in them.
+	_ = os.Remove(filepath.Dir(h.pluginFolder()))
+	if info, err := os.Lstat(string(h)); err == nil && info.IsDir() {
+		_ = os.Remove(string(h))
+	}
+	return append(changes, "Removed "+h.pluginFolder()+"."), nil
+}
+
+func refresh(site host.Site) error {
+	h, err := findHome()
+	if err != nil || !h.connected() || !adapter.Serves(h.pluginFolder(), site.Home) {
+		return err
+	}
+	_, err = adapter.Write(h.pluginFolder(), plugin, "plugin", site.Home)
+	return err
+}
+
+func inspect(ctx context.Context, site host.Site) host.Installation {
+	var found host.Installation
+	if path, err := exec.LookPath(name); err == nil {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		version, _ := proc.Group(ctx, path, "--version").Output()
+		found.Found, found.Version = true, text.Line(string(version), 40)
+	}
+	h, err := findHome()
+	if err != nil {
+		return found
+	}
+	// Many run dsh through npx, so its profiles may be the only sign of it.
+	if _, err := os.Stat(filepath.Join(string(h), "profiles")); err == nil {
+		found.Found = true
+	}
+	if found.Connected = h.connected(); !found.Connected {
+		return found
+	}
+	found.Problem, found.Cure = h.rival()
+	if !adapter.Serves(h.pluginFolder(), site.Home) {
+		found.Problem, found.Cure = "its plugin is missing, or belongs to another Earshot home", "run `earshot install dsh`"
+	}
+	return found
+}

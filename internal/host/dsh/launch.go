@@ -1,0 +1,120 @@
+package dsh
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"earshot/internal/host"
+	"earshot/internal/host/headless"
+	"earshot/internal/session"
+	"earshot/internal/wakeup"
+)
+
+// startPatience is how long dsh may take to start and load the plugin.
+const startPatience = 90 * time.Second
+
+// launcher starts dsh when the phone wants a session and none is running.
+type launcher struct {
+	host.Daemon
+	pool *headless.Pool
+
+	mu    sync.Mutex
+	child *headless.Child
+}
+
+func serve(ctx context.Context, daemon host.Daemon) {
+	l := &launcher{Daemon: daemon, pool: headless.NewPool(daemon)}
+	defer l.pool.Close()
+	defer daemon.Control.Standby(name, l)()
+	for ctx.Err() == nil {
+		attached := daemon.Control.Attached.Next()
+		var again time.Duration
+		if l.giveWay() {
+			again = 2 * time.Second
+		}
+		wakeup.Sleep(ctx, again, attached)
+	}
+}
+
+// giveWay ends our dsh once the user runs their own, since two would write the same sessions.
+// It reports whether that has to wait for a turn to end.
+func (l *launcher) giveWay() (waiting bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !running(l.child) || l.Control.Drivers(name) < 2 {
+		return false
+	}
+	if l.anyLive(func(s session.Session) bool { return s.Process == l.child.Process && s.InTurn() }) {
+		return true
+	}
+	l.child.Stop()
+	return false
+}
+
+func running(child *headless.Child) bool { return child != nil && !child.Process.Gone() }
+
+func (l *launcher) anyLive(match func(session.Session) bool) bool {
+	live, _ := session.Live(l.DB)
+	return slices.ContainsFunc(live, func(s session.Session) bool { return s.Host == name && match(s) })
+}
+
+// Do implements session.Driver: it hands the command on once a dsh has connected.
+func (l *launcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	if command.Verb != session.Start && command.Verb != session.Resume {
+		return session.Result{}, session.ErrUnreachable
+	}
+	waiting, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	child, err := l.launch(waiting)
+	if err != nil {
+		return session.Result{}, err
+	}
+	var ended <-chan struct{}
+	if child != nil {
+		ended = child.Done()
+	}
+	for {
+		attached := l.Control.Attached.Next()
+		if l.Control.Drivers(name) > 0 {
+			return l.Control.Do(ctx, name, command)
+		}
+		select {
+		case <-attached:
+		case <-ended:
+			return session.Result{}, child.Err()
+		case <-waiting.Done():
+			return session.Result{}, errors.New("dsh did not connect to Earshot; `earshot doctor` may say why")
+		}
+	}
+}
+
+// launch returns the dsh to wait for: nil for the user's own, which is about to connect again.
+func (l *launcher) launch(ctx context.Context) (child *headless.Child, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if running(l.child) {
+		return l.child, nil
+	} else if l.anyLive(func(s session.Session) bool { return s.Process.PID != 0 && !s.Process.Gone() }) {
+		return nil, nil
+	}
+	h, err := findHome()
+	if err != nil {
+		return nil, err
+	} else if !h.connected() {
+		return nil, errors.New("dsh is not connected to Earshot; run `earshot install dsh`")
+	}
+	folder, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	// Any free port, so that the user's own dsh still finds its usual one.
+	l.child, err = l.pool.Start(ctx, headless.Spec{
+		Program: name, Args: []string{"web", "--no-open", "--host", "127.0.0.1", "--port", "0"},
+		Folder: folder, Env: []string{"DSH_HOME=" + string(h)},
+	})
+	return l.child, err
+}

@@ -1,0 +1,85 @@
+package dsh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"earshot/internal/api"
+	"earshot/internal/health"
+	"earshot/internal/link"
+	"earshot/internal/outbox"
+	"earshot/internal/uplink"
+)
+
+// page serves the Earshot section of dsh's settings. Agents can reach it too, so its replies have
+// only the fields below, and its buttons cannot be pressed without end.
+type page struct {
+	daemon  link.Caller
+	address *address
+	presses *rate.Limiter
+}
+
+type pageRequest struct{ Action, Origin string }
+
+type pageReply struct {
+	Lights    []light `json:"lights,omitzero"`
+	Delivered bool    `json:"delivered,omitempty"`
+}
+
+type light struct {
+	Name  string       `json:"name"`
+	State health.Level `json:"state"`
+	Cause string       `json:"cause,omitempty"`
+	Cure  string       `json:"cure,omitempty"`
+}
+
+func newPage(daemon link.Caller, where *address) *page {
+	return &page{daemon: daemon, address: where, presses: rate.NewLimiter(rate.Every(6*time.Minute), 10)}
+}
+
+func (p *page) serve(ctx context.Context, request pageRequest) (reply pageReply, err error) {
+	p.address.visited(request.Origin)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	switch request.Action {
+	case "visit":
+	case "health":
+		reply.Lights, err = p.lights(ctx)
+	case "test", "open":
+		reply.Delivered, err = p.press(ctx, request.Action)
+	default:
+		err = fmt.Errorf("%.40q is not an action", request.Action)
+	}
+	if errors.Is(err, link.ErrNotRunning) || errors.Is(err, link.ErrClosed) || errors.Is(err, context.DeadlineExceeded) {
+		err = uplink.ErrAway
+	}
+	return reply, err
+}
+
+func (p *page) lights(ctx context.Context) ([]light, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	state, err := api.Status.Call(ctx, p.daemon, link.None{})
+	lights := []light{}
+	for _, report := range slices.Concat(state.Channels, state.Listeners) {
+		lights = append(lights, light{report.Name, report.Level, report.Cause, report.Cure})
+	}
+	return lights, err
+}
+
+func (p *page) press(ctx context.Context, button string) (delivered bool, err error) {
+	if !p.presses.Allow() {
+		return false, errors.New("these buttons work 10 times an hour; `earshot ui` has no such limit")
+	}
+	if button == "open" {
+		_, err = api.OpenPage.Call(ctx, p.daemon, link.None{})
+		return false, err
+	}
+	sent, err := api.Test.Call(ctx, p.daemon, "")
+	return outbox.Arrived(sent.Fates), err
+}

@@ -1,0 +1,271 @@
+package dsh
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/internal/session"
+)
+
+// settleTime is how long dsh gets to start the next turn, once nothing that a paused one waited for is left.
+const settleTime = 5 * time.Second
+
+// translator turns dsh's events into the model's. dsh runs one piece of work as several turns: a goal's
+// rounds, and the turns that take in a background child's result. The model sees them as one.
+type translator struct {
+	report func(session.Event)
+
+	mu    sync.Mutex
+	roots map[string]*root
+	// parents has the parent of each live subagent.
+	parents map[string]string
+}
+
+// root is a session that is not a subagent.
+type root struct {
+	id    string
+	goal  goal
+	calls map[string]call // In progress, by session and call id.
+	turn  *turn           // Nil between dsh's turns.
+	// paused has the last reply, while the work waits to be continued.
+	paused *turn
+	settle *time.Timer
+}
+
+type turn struct {
+	// claimed has the messages that the next step takes in.
+	claimed  []message
+	started  bool // Its start has been reported.
+	forGoal  bool // A goal was being pursued in it.
+	goalTurn bool // dsh started it for a goal.
+	reply    string
+}
+
+func newTranslator(report func(session.Event)) *translator {
+	return &translator{report: report, roots: map[string]*root{}, parents: map[string]string{}}
+}
+
+func (t *translator) onEvent(e event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e.Subagent {
+		t.onChild(e)
+		return
+	}
+	r := t.roots[e.Session]
+	if r == nil {
+		if e.Type != "agent/created" && e.Type != "agent/known" {
+			return // A session that is still being made, or has been disposed of.
+		}
+		r = &root{id: e.Session, calls: map[string]call{}}
+		t.roots[e.Session] = r
+	}
+	r.goal = e.Goal
+	tell := func(out session.Event) {
+		out.Session, out.Title, out.Folder = r.id, cmp.Or(e.Data.Title, e.Title), e.Folder
+		t.report(out)
+	}
+	switch e.Type {
+	case "agent/created":
+		tell(session.Event{Kind: session.Opened})
+	case "agent/known":
+		tell(session.Event{Kind: session.Seen})
+		if e.Data.Status == "running" && r.turn == nil {
+			r.turn = &turn{started: true}
+			tell(session.Event{Kind: session.Prompted, Origin: session.Machine})
+		}
+	case "session/title":
+		tell(session.Event{Kind: session.Seen})
+	case "agent/disposed":
+		delete(t.roots, r.id)
+		tell(session.Event{Kind: session.Closed})
+	case "turn/start":
+		r.turn = &turn{}
+	}
+	if r.turn != nil {
+		t.onTurn(r, e, tell)
+	}
+	t.watchPause(r)
+}
+
+func (t *translator) onTurn(r *root, e event, tell func(session.Event)) {
+	r.turn.forGoal = r.turn.forGoal || r.goal.continues()
+	switch e.Type {
+	case "agent/inbox/claimed":
+		if !e.Data.Message.injected() {
+			r.turn.claimed = append(r.turn.claimed, e.Data.Message)
+		}
+	case "step/start":
+		r.takeIn(tell)
+	case "assistant/message":
+		r.turn.reply = e.Data.Message.text()
+	case "pulse", "tool/call", "tool/code-dispatch-start", "tool/result":
+		r.track(e)
+		if r.turn.started {
+			tell(session.Event{Kind: session.Active, Text: r.doing()})
+		}
+	case "turn/end":
+		t.end(r, e.Data.Reason, tell)
+	case "agent/status":
+		// dsh logs no end for a turn that is stopped before the model's response has begun.
+		if e.Data.Status == "idle" {
+			t.finish(r, session.Stopped, "")
+		}
+	}
+}
+
+// takeIn reports the claimed messages. The last one before the first step is what started the turn.
+func (r *root) takeIn(tell func(session.Event)) {
+	claimed := r.turn.claimed
+	r.turn.claimed = nil
+	prompted := func(m message, origin session.Origin) {
+		tell(session.Event{Kind: session.Prompted, Text: m.text(), Origin: origin, Command: m.Source.RPCID})
+	}
+	if last := len(claimed) - 1; last >= 0 && !r.turn.started {
+		starter, origin := claimed[last], claimed[last].origin()
+		r.turn.started, r.turn.goalTurn, claimed = true, starter.Source.Kind == "goal", claimed[:last]
+		if r.turn.goalTurn && r.paused == nil {
+			origin = session.Person // A first round follows a typed /goal.
+		}
+		prompted(starter, origin)
+	}
+	for _, m := range claimed {
+		if m.origin() == session.Person || m.Source.RPCID != "" {
+			prompted(m, m.origin())
+		}
+	}
+}
+
+func (t *translator) end(r *root, reason ending, tell func(session.Event)) {
+	r.takeIn(tell)
+	ended := r.turn
+	outcome, said := reason.outcome(ended.reply)
+	// dsh rejects a goal's round that a person's prompt has overtaken, and offers it again later.
+	overtaken := outcome == session.Blocked && ended.goalTurn && r.goal.Phase != "blocked"
+	switch {
+	case !ended.started && outcome == session.Done:
+		r.turn = nil // It found nothing to do.
+	case overtaken || outcome == session.Done && t.waits(r):
+		if r.paused != nil {
+			ended.reply = cmp.Or(ended.reply, r.paused.reply)
+		}
+		r.turn, r.paused = nil, ended
+		tell(session.Event{Kind: session.Finished, Outcome: session.Done, Text: ended.reply, More: true})
+	case outcome == session.Done:
+		t.conclude(r, ended)
+	default:
+		t.finish(r, outcome, said)
+	}
+}
+
+// conclude ends work whose last turn went well.
+func (t *translator) conclude(r *root, last *turn) {
+	if r.paused != nil {
+		last.reply = cmp.Or(last.reply, r.paused.reply)
+	}
+	if last.forGoal && r.goal.Phase == "blocked" {
+		t.finish(r, session.Failed, strings.TrimSpace(r.goal.BlockedReason.Message+"\n\n"+last.reply))
+		return
+	}
+	t.finish(r, session.Done, last.reply)
+}
+
+func (t *translator) finish(r *root, outcome session.Outcome, said string) {
+	r.turn, r.paused = nil, nil
+	clear(r.calls)
+	t.report(session.Event{Session: r.id, Kind: session.Finished, Outcome: outcome, Text: said})
+}
+
+func (t *translator) waits(r *root) bool { return r.goal.continues() || len(t.children(r.id)) > 0 }
+
+// watchPause ends a pause that no turn follows: a goal ran out of rounds, or a child's result woke nobody.
+func (t *translator) watchPause(r *root) {
+	stalled := func() bool { return t.roots[r.id] == r && r.paused != nil && r.turn == nil && !t.waits(r) }
+	if r.settle != nil {
+		r.settle.Stop()
+	}
+	if stalled() {
+		r.settle = time.AfterFunc(settleTime, func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			if stalled() {
+				t.conclude(r, r.paused)
+			}
+		})
+	}
+}
+
+func (t *translator) onChild(e event) {
+	if e.Type == "agent/created" || e.Type == "agent/known" {
+		t.parents[e.Session] = e.Parent
+	}
+	r := t.rootOf(e.Session)
+	switch e.Type {
+	case "agent/disposed":
+		delete(t.parents, e.Session)
+	case "turn/end":
+		t.report(session.Event{Session: e.Session, Kind: session.Ignored, Title: e.Title, Folder: e.Folder, Text: "a subagent's turn"})
+	}
+	if r == nil {
+		return
+	}
+	r.track(e)
+	// A child's work is a sign that its root is alive.
+	if e.Type == "pulse" && (r.turn != nil || r.paused != nil) {
+		t.report(session.Event{Session: r.id, Kind: session.Active, Text: r.doing()})
+	}
+	t.watchPause(r)
+}
+
+// rootOf returns the root that a session works for; nil if that is unknown.
+func (t *translator) rootOf(id string) *root {
+	for range len(t.parents) + 1 {
+		if r := t.roots[id]; r != nil {
+			return r
+		}
+		id = t.parents[id]
+	}
+	return nil
+}
+
+func (t *translator) children(id string) []string {
+	var found []string
+	for child := range t.parents {
+		if r := t.rootOf(child); r != nil && r.id == id {
+			found = append(found, child)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// stopping returns the subagents that a stop must reach too.
+func (t *translator) stopping(id string) []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.children(id)
+}
+
+// stopped ends a pause, which dsh has no turn to stop for.
+func (t *translator) stopped(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.roots[id]; r != nil && r.paused != nil && r.turn == nil {
+		t.finish(r, session.Stopped, "")
+	}
+}
+
+// leave forgets every session, and returns their ids.
+func (t *translator) leave() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var ids []string
+	for id := range t.roots {
+		ids = append(ids, id)
+	}
+	clear(t.roots)
+	return ids
+}
