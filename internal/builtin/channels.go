@@ -2,9 +2,14 @@ package builtin
 
 import (
 	"earshot/internal/channel"
+	"earshot/internal/channel/command"
+	"earshot/internal/channel/ntfy"
 )
 
 // Channels lists the ways of reaching the owner.
 func Channels() []channel.Type {
-	return []channel.Type{}
+	return []channel.Type{
+		ntfy.Type(),
+		command.Type(),
+	}
 }

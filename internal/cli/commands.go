@@ -4,6 +4,8 @@ import "github.com/spf13/cobra"
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.setupCommand(),
+		a.guideCommand(),
 		group("pair", "Connect a phone app", "  earshot pair ntfy", a.pairings()...),
 		a.installCommand(),
 		a.uninstallCommand(),
@@ -22,5 +24,7 @@ func (a *app) commands() []*cobra.Command {
 }
 
 func (a *app) pairings() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		a.pairNtfyCommand(),
+	}
 }

@@ -6,6 +6,7 @@ func features() []func(*parts) error {
 		wireNotices,
 		wireCommands,
 		wireHosts,
+		wireNtfy,
 		// These two come last: the channels start at once, so all that they call must be there.
 		wireUpkeep,
 		wireChannels,

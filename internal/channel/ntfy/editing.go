@@ -1,0 +1,85 @@
+package ntfy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"earshot/internal/channel"
+)
+
+// What is known of a server's ability to replace messages. One before 2.16 accepts a replacement,
+// and shows it as a new message.
+const (
+	unknown = iota
+	supported
+	unsupported
+)
+
+type editing struct {
+	support *atomic.Int32
+	// pace stays under the request every 5 s that a server gives back, so its burst is left for results.
+	pace *rate.Limiter
+}
+
+func newEditing() editing {
+	return editing{new(atomic.Int32), rate.NewLimiter(rate.Every(15*time.Second), 5)}
+}
+
+func (e editing) learn(works bool) {
+	if works {
+		e.support.Store(supported)
+	} else {
+		e.support.Store(unsupported)
+	}
+}
+
+func skip(why string) error { return &channel.Error{Class: channel.Skipped, Cause: why} }
+
+// mayEdit returns why a live status should not be sent now, or nil.
+func (p *publisher) mayEdit(ctx context.Context) error {
+	if !p.editing.pace.Allow() {
+		return skip("too many statuses at once")
+	}
+	var account struct {
+		Limits struct {
+			Messages int `json:"messages"`
+		} `json:"limits"`
+		Stats struct {
+			Remaining int `json:"messages_remaining"`
+		} `json:"stats"`
+	}
+	const leastReserve = 20
+	if err := p.call(ctx, http.MethodGet, "/v1/account", nil, &account); err != nil {
+		return skip("the day's quota is unknown: " + err.Error())
+	} else if account.Stats.Remaining <= max(account.Limits.Messages/2, leastReserve) {
+		return skip("the rest of the day's quota is kept for results")
+	}
+	if p.editing.support.Load() == unknown {
+		// Deleting a message that never was shows nothing on the phone.
+		if err := p.remove(ctx, "earshot-probe"); err != nil {
+			return err
+		}
+	}
+	if p.editing.support.Load() != supported {
+		return errCannotEdit
+	}
+	return nil
+}
+
+var errCannotEdit = &channel.Error{Class: channel.Skipped, Cause: "this server cannot replace messages"}
+
+func (p *publisher) remove(ctx context.Context, id string) error {
+	err := p.call(ctx, http.MethodDelete, "/"+p.Topic+"/"+id, nil, new(struct{}))
+	if errors.Is(err, errNoSuchPage) {
+		p.editing.learn(false)
+		return errCannotEdit
+	} else if err == nil {
+		p.editing.learn(true)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package ntfy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"earshot/internal/channel"
+)
+
+type server struct {
+	Settings
+	client *http.Client
+}
+
+// encode leaves <, > and & alone: escaped, each would take six bytes of the request's limit.
+func encode(r request) []byte {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(r) // Strings and numbers always encode.
+	return body.Bytes()
+}
+
+func (s server) call(ctx context.Context, method, path string, body []byte, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, s.Server+path, bytes.NewReader(body))
+	if err != nil {
+		return notNtfy("its address is malformed")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if s.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.Token)
+	}
+	response, err := s.client.Do(request)
+	if err != nil {
+		return &channel.Error{
+			Cause: "the ntfy server cannot be reached: " + channel.WithoutURL(err).Error(),
+			Cure:  "check the network, and `server` in config.toml",
+		}
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	switch {
+	case err != nil:
+		return err
+	case response.StatusCode != http.StatusOK:
+		return classify(response, data)
+	case json.Unmarshal(data, reply) != nil:
+		return notNtfy("its reply is not JSON")
+	}
+	return nil
+}
+
+const serverCure = "set `server` to the ntfy server's own address, or run `earshot pair ntfy --server URL`"
+
+func notNtfy(why string) *channel.Error {
+	return &channel.Error{Class: channel.Setup, Cause: "the server does not answer as ntfy does: " + why, Cure: serverCure}
+}
+
+var errNoSuchPage = notNtfy("it has no such page (HTTP 404)")
+
+func classify(response *http.Response, body []byte) *channel.Error {
+	var refusal struct {
+		Code  int    `json:"code"`
+		Error string `json:"error"`
+	}
+	_ = json.Unmarshal(body, &refusal) // A proxy's page has no code.
+	status, after := response.StatusCode, channel.RetryAfter(response.Header)
+	const tokenCure = "give a token that may write to the topic: `earshot pair ntfy --token -`"
+	switch {
+	case refusal.Code == 42909:
+		return &channel.Error{Class: channel.Setup, Cause: "ntfy has seen too many wrong tokens", Cure: tokenCure, After: cmp.Or(after, time.Minute)}
+	case refusal.Code == 42908:
+		return &channel.Error{
+			Class: channel.Throttled, Cause: "ntfy's daily quota of messages is spent", After: cmp.Or(after, 10*time.Minute),
+			Cure: "notices wait for the next day; a paid account or a server of your own has more",
+		}
+	case status == http.StatusTooManyRequests:
+		return &channel.Error{Class: channel.Throttled, Cause: "ntfy limits the rate of messages", Cure: "wait", After: cmp.Or(after, 5*time.Second)}
+	case status == http.StatusUnauthorized:
+		return &channel.Error{Class: channel.Setup, Cause: "ntfy does not accept the token", Cure: tokenCure}
+	case status == http.StatusForbidden:
+		return &channel.Error{Class: channel.Setup, Cause: "ntfy denies access to the topic", Cure: tokenCure}
+	case refusal.Code == 40009, refusal.Code == 40010:
+		return &channel.Error{Class: channel.Setup, Cause: "ntfy does not allow this topic name", Cure: "run `earshot pair ntfy --new-topic`"}
+	case status >= 500, status == http.StatusRequestTimeout:
+		return &channel.Error{Cause: fmt.Sprintf("the ntfy server is failing (HTTP %d)", status), Cure: "wait, or check the server", After: after}
+	case status == http.StatusNotFound:
+		return errNoSuchPage
+	case refusal.Code/100 == status && (status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge):
+		return &channel.Error{Class: channel.Refused, Cause: fmt.Sprintf("ntfy refused the message: %s (%d)", refusal.Error, refusal.Code)}
+	case status/100 == 3:
+		return notNtfy("it redirects, perhaps to https")
+	}
+	return notNtfy(fmt.Sprintf("HTTP %d", status))
+}
