@@ -14,6 +14,7 @@ func (a *app) commands() []*cobra.Command {
 		a.muteCommand(),
 		a.statusCommand(),
 		a.logCommand(),
+		a.watchCommand(),
 		a.serveCommand(),
 		a.stopCommand(),
 		a.restartCommand(),

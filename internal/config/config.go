@@ -13,9 +13,10 @@ import (
 
 // Config is one good reading of the settings. It is never changed once read.
 type Config struct {
-	Language text.Lang `toml:"language" oneof:"en zh"`
-	Notify   Notify    `toml:"notify"`
-	Hosts    Hosts     `toml:"hosts"`
+	Language   text.Lang  `toml:"language" oneof:"en zh"`
+	Notify     Notify     `toml:"notify"`
+	Hosts      Hosts      `toml:"hosts"`
+	Technocore Technocore `toml:"technocore"`
 
 	Channels []Channel
 	// Secrets are the values that must appear in no output.
@@ -79,7 +80,8 @@ type Schema struct {
 
 func defaults() *Config {
 	return &Config{
-		Language: text.English,
-		Notify:   Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10},
+		Language:   text.English,
+		Notify:     Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10},
+		Technocore: defaultTechnocore(),
 	}
 }

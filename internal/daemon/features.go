@@ -7,6 +7,7 @@ func features() []func(*parts) error {
 		wireCommands,
 		wireHosts,
 		wireNtfy,
+		wireRooms,
 		// These two come last: the channels start at once, so all that they call must be there.
 		wireUpkeep,
 		wireChannels,

@@ -36,6 +36,7 @@ type limits struct {
 	readsPerMinute float64
 	wait           time.Duration
 	waiters        int
+	ephemeralTTL   time.Duration
 }
 
 func defaultLimits() limits { return limits{readsPerMinute: 120, wait: maxWait, waiters: 4} }
@@ -154,28 +155,25 @@ func (c *Client) learnLimits(ctx context.Context) error {
 	if err := c.budget.paused(); err != nil {
 		return err
 	}
-	l, stated := defaultLimits(), false
-	for _, path := range []string{"/config", "/.well-known/agent.json"} {
+	l := defaultLimits()
+	for _, path := range []string{"/.well-known/agent.json", "/config"} {
 		err := c.get(ctx, path, requestTimeout, func(resp *http.Response) error {
 			// An unreadable document states nothing, and the defaults hold.
 			body, _ := readAtMost(resp.Body, 256<<10)
-			l, stated = parseLimits(body)
+			l = l.amended(body)
 			return nil
 		})
 		var status *StatusError
 		if absent := errors.As(err, &status) && status.Code < 500; err != nil && !absent {
 			return err
 		}
-		if stated {
-			break
-		}
 	}
 	c.budget.set(l)
 	return nil
 }
 
-// parseLimits reads either document; what it leaves out has its default.
-func parseLimits(body []byte) (l limits, stated bool) {
+// amended returns l with whatever either document states.
+func (l limits) amended(body []byte) limits {
 	var doc struct {
 		Settings struct {
 			Reads   float64  `json:"rate_read"`
@@ -185,14 +183,17 @@ func parseLimits(body []byte) (l limits, stated bool) {
 		Limits struct {
 			Reads float64  `json:"reads_per_minute_per_ip"`
 			Wait  *float64 `json:"long_poll_seconds"`
+			TTL   float64  `json:"ephemeral_ttl_seconds"`
 		} `json:"limits"`
 	}
-	l = defaultLimits()
 	if json.Unmarshal(body, &doc) != nil {
-		return l, false
+		return l
 	}
 	if reads := max(doc.Settings.Reads, doc.Limits.Reads); reads >= 1 {
-		l.readsPerMinute, stated = min(reads, 1e6), true
+		l.readsPerMinute = min(reads, 1e6)
+	}
+	if doc.Limits.TTL > 0 {
+		l.ephemeralTTL = time.Duration(min(doc.Limits.TTL, loneMessageLifetime.Seconds())) * time.Second
 	}
 	for _, wait := range []*float64{doc.Settings.Wait, doc.Limits.Wait} {
 		if wait != nil {
@@ -202,5 +203,5 @@ func parseLimits(body []byte) (l limits, stated bool) {
 	if doc.Settings.Waiters != nil {
 		l.waiters = max(0, *doc.Settings.Waiters)
 	}
-	return l, stated
+	return l
 }

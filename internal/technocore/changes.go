@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"earshot/internal/wakeup"
 )
 
 const (
@@ -142,19 +144,19 @@ func vacated(p page, at Cursor, after uint64) Delta {
 	return d
 }
 
+// Retention is the least time that a message stays in the room unless a flood
+// pushes it out; 0 if the server has not said.
+func (c *Client) Retention(room string) time.Duration {
+	if l, _ := c.budget.current(); Ephemeral(room) {
+		return l.ephemeralTTL
+	}
+	return loneMessageLifetime
+}
+
 func couldHaveBeenDeleted(at Cursor, next time.Time) bool {
 	idle := next.Sub(time.UnixMicro(at.Stamp))
 	return at.Stamp != 0 && (idle >= idleLifetime || (at.Seq == 1 && idle >= loneMessageLifetime))
 }
 
 // sleep reports whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func sleep(ctx context.Context, d time.Duration) bool { return wakeup.Sleep(ctx, max(d, 1), nil) }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"earshot/internal/channel"
 )
 
 const (
@@ -158,11 +160,7 @@ func (c *Client) get(ctx context.Context, path string, timeout time.Duration, us
 	req.Header.Set("User-Agent", "earshot")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		var withURL *url.Error
-		if errors.As(err, &withURL) {
-			err = withURL.Err
-		}
-		return fmt.Errorf("reach the server: %w", err)
+		return fmt.Errorf("cannot reach the server: %w", channel.WithoutURL(err))
 	}
 	defer func() { _ = resp.Body.Close() }()
 	switch resp.StatusCode {

@@ -70,7 +70,7 @@ func FuzzReplies(f *testing.F) {
 				last = m.Seq
 			}
 		}
-		l, _ := parseLimits(body)
+		l := defaultLimits().amended(body)
 		if burst, perMinute := l.share(); burst < 1 || !(perMinute > 0) || l.wait < 0 || l.wait > maxWait || l.longPolls() > 3 {
 			t.Fatalf("unusable limits %+v", l)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"earshot/internal/wakeup"
 )
 
 // Readers is the other side of a [Poller]: whoever keeps the cursors. Calls
@@ -32,10 +34,9 @@ type Poller struct {
 
 	mu       sync.Mutex
 	rooms    map[string]*roomPoll
-	activity uint64 // counts up; a room's rank is the value when it was last active
-	held     int    // long polls that the server may be holding
-	// freed is closed and replaced whenever one of them ends.
-	freed chan struct{}
+	activity uint64        // counts up; a room's rank is the value when it was last active
+	held     int           // long polls that the server may be holding
+	freed    wakeup.Signal // raised whenever one of them ends
 }
 
 // NewPoller returns a poller that watches no room yet. Call Close to end it.
@@ -43,7 +44,6 @@ func NewPoller(client *Client, readers Readers) *Poller {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Poller{
 		client: client, readers: readers, ctx: ctx, stop: stop,
-		freed: make(chan struct{}),
 		rooms: map[string]*roomPoll{},
 	}
 }
@@ -105,7 +105,7 @@ func (p *Poller) takeSlot() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.held >= l.longPolls() {
-		return p.freed
+		return p.freed.Next()
 	}
 	p.held++
 	return nil
@@ -115,8 +115,7 @@ func (p *Poller) freeSlot() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.held--
-	close(p.freed)
-	p.freed = make(chan struct{})
+	p.freed.Raise()
 }
 
 // minCheckInterval keeps three long polls and two checked rooms under 26

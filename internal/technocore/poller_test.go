@@ -268,7 +268,7 @@ func TestFailuresBackOffWithJitter(t *testing.T) {
 		pauses := map[time.Duration]bool{}
 		for i := range 12 {
 			pause := r.requests[i+1].Sub(r.requests[i])
-			if pause < min(minBackoff<<i, maxBackoff*3/4) || pause > maxBackoff {
+			if pause < min(minBackoff<<i, maxBackoff)*3/4 || pause > maxBackoff {
 				t.Errorf("pause %d was %s", i, pause)
 			}
 			pauses[pause] = true

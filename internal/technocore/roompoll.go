@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"earshot/internal/wakeup"
 )
 
 const (
@@ -42,8 +44,7 @@ type roomPoll struct {
 }
 
 func (r *roomPoll) run(ctx context.Context) {
-	backoff := minBackoff
-	for {
+	for failures := 0; ; {
 		err := r.listen(ctx)
 		if err == nil && (r.inBurst || r.anyBehind()) {
 			err = r.follow(ctx)
@@ -53,7 +54,7 @@ func (r *roomPoll) run(ctx context.Context) {
 		}
 		r.readers.Polled(r.name, err)
 		if err == nil {
-			backoff = minBackoff
+			failures = 0
 			continue
 		}
 		r.nextProbe = time.Time{}
@@ -69,8 +70,8 @@ func (r *roomPoll) run(ctx context.Context) {
 			case <-ctx.Done():
 			}
 		default:
-			sleep(ctx, min(backoff+rand.N(backoff), maxBackoff-rand.N(maxBackoff/4)))
-			backoff = min(2*backoff, maxBackoff)
+			failures++
+			sleep(ctx, wakeup.Backoff(minBackoff, maxBackoff, failures))
 		}
 	}
 }
@@ -146,6 +147,7 @@ func (r *roomPoll) longPoll(ctx context.Context, wait time.Duration) error {
 			if r.anyBehind() {
 				return nil
 			}
+			r.readers.Polled(r.name, nil)
 		case got := <-done:
 			switch {
 			case got.err != nil:
