@@ -4,12 +4,14 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/channel/command"
 	"earshot/internal/channel/ntfy"
+	"earshot/internal/channel/wechat"
 )
 
 // Channels lists the ways of reaching the owner.
 func Channels() []channel.Type {
 	return []channel.Type{
 		ntfy.Type(),
+		wechat.Type(),
 		command.Type(),
 	}
 }

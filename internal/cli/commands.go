@@ -27,5 +27,6 @@ func (a *app) commands() []*cobra.Command {
 func (a *app) pairings() []*cobra.Command {
 	return []*cobra.Command{
 		a.pairNtfyCommand(),
+		a.pairWeChatCommand(),
 	}
 }

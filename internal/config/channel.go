@@ -24,6 +24,8 @@ type Channel struct {
 	Settings any
 	// Missing names the variables without which it cannot work.
 	Missing []string
+	// Fault says what is wrong with a variable that stands in for one of its keys.
+	Fault string
 }
 
 // Admits reports whether the channel's events include a kind of notice.
@@ -89,7 +91,7 @@ func (d *decoder) channel(path string, value any) error {
 		password, _ := proxy.User.Password()
 		d.config.Secrets = append(d.config.Secrets, password)
 	}
-	channel.Type = kind
+	channel.Type, channel.Fault = kind, d.variables(channel.Settings)
 	d.config.Channels = append(d.config.Channels, channel)
 	return nil
 }

@@ -2,6 +2,7 @@
 //
 // A section is a struct. Its fields' tags say how each key is read: `toml` names it, `oneof` lists
 // its values, and `secret` has it masked everywhere. Numbers and durations may not be negative.
+// In a channel's own section, `env` names a variable that overrides the key.
 // A section with further rules has a Validate method that returns Bad.
 package config
 
@@ -40,6 +41,9 @@ type Notify struct {
 	// Automations pushes the reply of a scheduled turn too.
 	Automations  bool `toml:"automations"`
 	PingsPerHour int  `toml:"pings_per_hour"`
+	// SendTool offers weixin_send and phone_send, which share SendsPerHour.
+	SendTool     bool `toml:"send_tool"`
+	SendsPerHour int  `toml:"sends_per_hour"`
 }
 
 // Hosts maps a host's name to its [hosts.NAME] section.
@@ -81,7 +85,7 @@ type Schema struct {
 func defaults() *Config {
 	return &Config{
 		Language:   text.English,
-		Notify:     Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10},
+		Notify:     Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10, SendTool: true, SendsPerHour: 20},
 		Technocore: defaultTechnocore(),
 	}
 }

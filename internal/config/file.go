@@ -57,6 +57,17 @@ func (f *File) AddChannel(channelType string) string {
 	return ChannelTable(position)
 }
 
+// MakeFallbacks turns the channels of a type into fallbacks, and names those that were not.
+func (f *File) MakeFallbacks(now *Config, channelType string) (names []string) {
+	for i, channel := range now.Channels {
+		if channel.Type == channelType && !channel.Fallback {
+			f.Set(ChannelTable(i), "fallback", true)
+			names = append(names, channel.Name)
+		}
+	}
+	return names
+}
+
 func (f *File) appendTable(header, lines string) {
 	if len(f.data) > 0 {
 		header = "\n" + header

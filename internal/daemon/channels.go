@@ -48,6 +48,10 @@ func (p *parts) openChannel(section config.Channel) outbox.Outlet {
 		}
 		return outlet
 	}
+	if section.Fault != "" {
+		outlet.Problem = &channel.Error{Class: channel.Setup, Cause: section.Fault, Cure: "mend it or set it to nothing, then run `earshot restart` in that shell"}
+		return outlet
+	}
 	types := builtin.Channels()
 	kind := types[slices.IndexFunc(types, func(t channel.Type) bool { return t.Name == section.Type })]
 	opened, err := kind.Open(channel.Env{Section: section, Config: p.settings.Get, DB: p.db, Log: p.log.With("channel", section.Name), Secrets: p.secrets})

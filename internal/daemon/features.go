@@ -8,6 +8,8 @@ func features() []func(*parts) error {
 		wireHosts,
 		wireNtfy,
 		wireRooms,
+		wireWeChat,
+		wirePush,
 		// These two come last: the channels start at once, so all that they call must be there.
 		wireUpkeep,
 		wireChannels,

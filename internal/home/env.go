@@ -52,11 +52,14 @@ func (d Dir) SaveEnv(byPerson bool) error {
 		wanted := isLogin || strings.HasPrefix(name, "WEIXIN_") || mentions(settings, name)
 		if wanted && value != "" && (byPerson || saved[name] == "") {
 			next[name] = value
+		} else if value == "" && byPerson && strings.HasPrefix(name, "WEIXIN_") {
+			delete(next, name) // They override keys, so there must be a way to take one back.
 		}
 	}
 	if byPerson {
 		maps.DeleteFunc(next, func(name, _ string) bool {
-			return strings.HasSuffix(strings.ToUpper(name), "_PROXY") && os.Getenv(name) == ""
+			// These do harm if they outlive the shell's own.
+			return (strings.HasSuffix(strings.ToUpper(name), "_PROXY") || name == "WEIXIN_PERMISSION_MODE") && os.Getenv(name) == ""
 		})
 	}
 	if maps.Equal(saved, next) {

@@ -158,6 +158,16 @@ func (w Words) ForPing(s Subject, title, message string, urgent bool, at time.Ti
 	return n
 }
 
+// ForPush is what an agent sends by itself. An MCP client has no session.
+func (w Words) ForPush(s Subject, message string, at time.Time) Notice {
+	if s.Key == "" {
+		s.Title = w.T("Agent", "智能体")
+	}
+	n := w.about(s, Message, "💬", w.T("sent a message", "发来消息"), at)
+	n.Body, n.Markdown = message, true
+	return n
+}
+
 // ForTest is the test notice as a session sends it.
 func (w Words) ForTest(s Subject, at time.Time) Notice {
 	n := w.about(s, Message, "🔔", w.T("test", "测试"), at)

@@ -155,6 +155,12 @@ func (n *Notifier) result(tx *store.Tx, c session.Change) error {
 	if c.Ended == session.Done {
 		// The reply to a prompt from the phone is owed whatever the agent pushed.
 		route.Skip = slices.DeleteFunc(slices.Clone(s.Turn.Pushed), func(name string) bool { return name == route.To.Channel })
+		for _, section := range n.Config().Channels {
+			// A fallback has had the push if it needed it, and must not take the chat's silence for a failure.
+			if section.Fallback && len(route.Skip) > 0 && route.To.Channel == "" {
+				route.Skip = append(route.Skip, section.Name)
+			}
+		}
 	}
 	if verdict.Silent == "" && s.Arm == session.Once {
 		s.Arm = session.Unarmed

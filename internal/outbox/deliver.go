@@ -29,7 +29,7 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 	if time.Since(d.notice.At) > Lifetime {
 		return nil, s.record(ctx, func(tx *store.Tx) error { return settle(tx, id, Expired, expiredNote) })
 	}
-	if d.chat == "" {
+	if d.releases = s.outbox.releases.Load(); d.chat == "" {
 		d.chat = s.Traits().DefaultChat // It may have had none when the notice was posted.
 	}
 	message := channel.Message{ID: d.messageID(), Chat: d.chat}
@@ -149,6 +149,8 @@ func (s *sender) fail(ctx context.Context, d delivery, cause *channel.Error) (*c
 			return settle(tx, d.id, Failed, failure.Cause)
 		case failure.Class == channel.Skipped:
 			return settle(tx, d.id, Dropped, failure.Cause)
+		case failure.Class == channel.Held && d.releases != s.outbox.releases.Load():
+			return tx.Exec(`UPDATE deliveries SET holds = holds + 1 WHERE id = ?`, d.id) // Its reason may have passed.
 		case failure.Class == channel.Held:
 			if err := tx.Exec(`UPDATE deliveries SET state = 'held', holds = holds + 1 WHERE id = ?`, d.id); err != nil {
 				return err

@@ -18,6 +18,7 @@ type delivery struct {
 	attempts, holds     int
 	sent                int            // Parts accepted so far.
 	rest                []channel.Part // Nil until one was.
+	releases            int64          // The outbox's count when this attempt began.
 	route               Route
 	notice              notice.Notice
 }

@@ -11,7 +11,7 @@ import (
 	"earshot/internal/text"
 )
 
-// mergeRule says which of a backlog goes into digests. Alerts, asks and failures never do.
+// mergeRule says which of a backlog goes into digests. Asks never do, and alerts and failures only after a hold.
 type mergeRule struct {
 	least int
 	kinds []notice.Kind
@@ -22,7 +22,9 @@ var (
 	afterOutage = mergeRule{20, []notice.Kind{notice.Done}}
 	// afterHold and afterThrottle make the most of the few sends that there are.
 	afterThrottle = mergeRule{3, []notice.Kind{notice.Done, notice.Message}}
-	afterHold     = mergeRule{2, []notice.Kind{notice.Done, notice.Message, notice.Quiet, notice.Waiting, notice.Digest}}
+	afterHold     = mergeRule{2, []notice.Kind{
+		notice.Done, notice.Failed, notice.Alert, notice.Message, notice.Quiet, notice.Waiting, notice.Reply, notice.Digest,
+	}}
 )
 
 // maxDigest bounds a digest on a channel with no limit of its own, and so the memory that merging takes.
@@ -36,7 +38,7 @@ func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 	}
 	queue, err := store.All(tx, func(w *waiting) []any { return []any{&w.id, &w.kind} },
 		`SELECT d.id, kind FROM deliveries d JOIN notices n ON n.id = d.notice
-		WHERE state = 'pending' AND channel = ? AND lane = ? AND due <= ? AND rest IS NULL ORDER BY chat, place`,
+		WHERE state = 'pending' AND channel = ? AND lane = ? AND due <= ? AND rest IS NULL AND n.notice ->> 'file' IS NULL ORDER BY chat, place`,
 		outlet.Section.Name, slowLane, now())
 	queue = slices.DeleteFunc(queue, func(w waiting) bool { return !slices.Contains(rule.kinds, w.kind) })
 	if err != nil || len(queue) < rule.least {

@@ -5,6 +5,7 @@ package outbox
 import (
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"earshot/internal/channel"
@@ -96,6 +97,8 @@ type Outbox struct {
 	log     *slog.Logger
 	// posted is raised by each new notice, and settled by each change of a fate.
 	posted, settled wakeup.Signal
+	// releases counts the calls of Release, so that one which overtakes a send is not missed.
+	releases atomic.Int64
 
 	mu      sync.Mutex
 	senders []*sender

@@ -27,6 +27,7 @@ func (o *Outbox) DropAsk(tx *store.Tx, ask, why string) error {
 // Release queues again what a channel held. What another channel has delivered since is left out,
 // except open asks, which only a chat can answer, and what was meant for this very chat.
 func (o *Outbox) Release(tx *store.Tx, channelName string) error {
+	o.releases.Add(1)
 	err := tx.Exec(`UPDATE deliveries AS d SET state = 'dropped', note = 'the fallback channel delivered it', changed = ?2
 		WHERE state = 'held' AND channel = ?1 AND rest IS NULL
 		AND EXISTS (SELECT 1 FROM deliveries f WHERE f.notice = d.notice AND f.fallback AND f.state = 'delivered')
@@ -34,7 +35,10 @@ func (o *Outbox) Release(tx *store.Tx, channelName string) error {
 	if err != nil {
 		return err
 	}
-	released, err := tx.Change(`UPDATE deliveries SET state = 'pending', due = ?2, changed = ?2 WHERE state = 'held' AND channel = ?1`, channelName, now())
+	// Only asks stay in the fast lane, so that they go first and all the rest can share a digest.
+	released, err := tx.Change(`UPDATE deliveries AS d SET state = 'pending', due = ?2, changed = ?2,
+		lane = iif((SELECT kind FROM notices WHERE id = d.notice) IN ('approval', 'question'), lane, max(lane, ?3))
+		WHERE state = 'held' AND channel = ?1`, channelName, now(), slowLane)
 	if err != nil || released == 0 {
 		return err
 	}

@@ -76,3 +76,16 @@ func inside(node *ast.Emphasis) (start, stop int, ok bool) {
 func isCJK(r rune) bool {
 	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
+
+// hasMarkup reports whether WeChat would hide or restyle any part of plain text.
+func hasMarkup(plain string) (found bool) {
+	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader([]byte(plain))), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+		switch node.Kind() {
+		case ast.KindEmphasis, ast.KindLink, ast.KindImage, ast.KindHeading, ast.KindFencedCodeBlock:
+			found = true
+			return ast.WalkStop, nil
+		}
+		return ast.WalkContinue, nil
+	})
+	return found || strings.Count(plain, "~~") > 1
+}

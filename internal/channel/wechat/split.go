@@ -7,7 +7,7 @@ import (
 )
 
 // minChunk leaves room for text between a reopened and a closed code fence.
-const minChunk = 200
+const minChunk = 40
 
 // split cuts Markdown into chunks of at most limit code points, at line ends
 // where it can. A code fence that spans a cut is closed and reopened.
@@ -23,8 +23,9 @@ func split(markdown string, limit int) []string {
 // fence is the opening line of a code block, and the marks that close it.
 type fence struct{ opening, marks string }
 
-// after returns the fence that is open once line has been read.
-func (f fence) after(line string) fence {
+// after returns the fence that is open once line has been read. An opening
+// longer than longest would leave no room in a chunk, and counts as text.
+func (f fence) after(line string, longest int) fence {
 	line = strings.TrimSpace(line)
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
 		return f
@@ -34,7 +35,7 @@ func (f fence) after(line string) fence {
 	switch {
 	case f.marks != "" && info == "" && strings.HasPrefix(marks, f.marks):
 		return fence{}
-	case f.marks != "" || len(line) > minChunk/4 || strings.Contains(info, "`"):
+	case f.marks != "" || len(line) > longest || strings.Contains(info, "`"):
 		return f
 	}
 	return fence{opening: line + "\n", marks: marks}
@@ -58,7 +59,7 @@ type splitter struct {
 }
 
 func (s *splitter) add(line string) {
-	next := s.fence.after(line)
+	next := s.fence.after(line, s.limit/3)
 	size := utf8.RuneCountInString(line)
 	if next.marks == "" && s.fence.marks != "" && s.size+len(s.fence.marks) <= s.limit {
 		line = s.fence.marks + "\n" // the room for this was kept

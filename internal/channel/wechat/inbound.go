@@ -1,0 +1,119 @@
+package wechat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/channel/wechat/ilink"
+	"earshot/internal/store"
+)
+
+// receive hands on an owner's message, and reports whether it renewed an allowance.
+// Whoever has the notify_chat renews its allowance by writing, and commands nothing.
+func (p *poller) receive(tx *store.Tx, m ilink.Message) (renewed bool, err error) {
+	now := time.Now()
+	in := p.inbound(m, now)
+	fromOwner := slices.Contains(p.owners(), m.From) && (m.Group == "" || slices.Contains(p.settings.Groups, m.Group))
+	if fromOwner {
+		if added, err := p.ear.Receive(tx, []channel.Inbound{in}); err != nil || added == 0 {
+			return false, err
+		}
+	} else if in.Chat != p.notifyChat() {
+		return false, nil
+	}
+	err = updateAllowance(tx, p.bot, in.Chat, func(a *allowance) bool {
+		// A message that is replayed or late brings an older token than the one in hand.
+		if renewed = in.At.After(a.Written) || fromOwner && in.At.Equal(a.Written) || a.Written.After(now); renewed {
+			a.renew(m.ContextToken, in.At, now)
+		}
+		return renewed
+	})
+	return renewed, err
+}
+
+func (p *poller) inbound(m ilink.Message, now time.Time) channel.Inbound {
+	in := channel.Inbound{ID: m.From + "/" + m.Identity(), RemoteID: string(m.ID), Chat: cmp.Or(m.Group, m.From), User: m.From, At: now}
+	if written := time.UnixMilli(int64(m.CreatedMilli)); m.CreatedMilli > 0 && written.Before(now) {
+		in.At = written
+	}
+	in.At = in.At.Truncate(time.Millisecond)
+	var lines []string
+	for _, item := range m.Items {
+		if item.Quote != nil {
+			in.ReplyTo, in.Quote = string(item.Quote.ID()), item.Quote.Text()
+		}
+		if words := wordsOf(item); words != "" {
+			lines = append(lines, words)
+		} else if name := fileName(item); name != "" {
+			ref, _ := json.Marshal(item) // Plain data cannot fail.
+			in.Files = append(in.Files, channel.Attachment{Name: name, Size: item.Size(), Ref: string(ref)})
+		}
+	}
+	in.Text = strings.Join(lines, "\n")
+	// WeChat has no captions: the question about a file is the next message.
+	in.Continues = in.Text == "" && len(in.Files) > 0
+	if in.Text == "" && len(in.Files) == 0 {
+		in.Unsupported = p.lang().T("message of this kind", "这类消息")
+	}
+	return in
+}
+
+func wordsOf(item ilink.Item) string {
+	switch {
+	case item.Text != nil:
+		return item.Text.Text
+	case item.Voice != nil:
+		return strings.TrimSpace(item.Voice.Transcript)
+	}
+	return ""
+}
+
+// fileName is empty for an item that has no file.
+func fileName(item ilink.Item) string {
+	const amr, mp3 = 5, 7
+	switch {
+	case item.File != nil:
+		return cmp.Or(item.File.Name, "file")
+	case item.Image != nil:
+		return "photo.jpg"
+	case item.Video != nil:
+		return "video.mp4"
+	case item.Voice == nil:
+		return ""
+	case item.Voice.Encoding == amr:
+		return "voice.amr"
+	case item.Voice.Encoding == mp3:
+		return "voice.mp3"
+	}
+	return "voice.silk"
+}
+
+// Download implements channel.Chat.
+func (c *Channel) Download(ctx context.Context, file channel.Attachment, to io.Writer, limit int64) error {
+	var item ilink.Item
+	if err := json.Unmarshal([]byte(file.Ref), &item); err != nil {
+		return fmt.Errorf("read the file's address: %w", err)
+	}
+	content, err := c.client(*c.login.Load()).Download(ctx, item, min(limit, c.settings.MaxMediaBytes))
+	if err == nil {
+		defer content.Close()
+		_, err = io.Copy(to, content)
+	}
+	if errors.Is(err, ilink.ErrTooLarge) {
+		return channel.ErrTooBig
+	} else if err != nil && ilink.Classify(err) == ilink.Invalid {
+		return &channel.Error{Class: channel.Refused, Cause: err.Error()}
+	}
+	return err
+}
+
+// Acknowledge implements channel.Chat. WeChat has no buttons, so there are no taps.
+func (c *Channel) Acknowledge(context.Context, string, string) {}

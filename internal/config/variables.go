@@ -1,0 +1,42 @@
+package config
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"unicode"
+)
+
+// variables overrides a channel's keys with the variables that their `env` tags name. It returns
+// what is wrong with one, if anything: that stops the channel, and not the rest of the settings.
+func (d *decoder) variables(settings any) (fault string) {
+	for field, value := range reflect.ValueOf(settings).Elem().Fields() {
+		name := field.Tag.Get("env")
+		if name == "" {
+			continue
+		}
+		word := strings.TrimSpace(d.getenv(name))
+		if word == "" {
+			continue
+		}
+		var given any = word
+		if value.Kind() == reflect.Slice {
+			given = commaSeparated(word)
+		}
+		err := d.value(name, given, value, field.Tag)
+		if err == nil {
+			err = d.validate(name, []any{settings})
+		}
+		if bad, ok := errors.AsType[*Error](err); ok {
+			return "$" + name + " " + bad.Problem
+		}
+	}
+	return ""
+}
+
+func commaSeparated(list string) (items []any) {
+	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '，' || unicode.IsSpace(r) }) {
+		items = append(items, item)
+	}
+	return items
+}
