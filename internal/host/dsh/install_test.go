@@ -1,0 +1,136 @@
+package dsh
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"earshot/internal/home"
+	"earshot/internal/host"
+)
+
+func TestRowGoesInAndComesOut(t *testing.T) {
+	const disable = "- id: telemetry\n  disabled: !!js process.env.CI\n"
+	for before, want := range map[string]string{
+		"[]":                             patchRow,
+		"# mine\n[] # empty\n":           "# mine\n" + patchRow + " # empty\n",
+		disable:                          patchRow + "\n" + disable,
+		"---\n\n  - id: a":               "---\n\n  " + patchRow + "\n  - id: a",
+		bom + "- id: a\r\n":              bom + patchRow + "\r\n- id: a\r\n",
+		"# " + patchRow + "\n-\n  id: a": "# " + patchRow + "\n" + patchRow + "\n-\n  id: a",
+		"- name: dsh-earshot-extras\n":   patchRow + "\n- name: dsh-earshot-extras\n",
+	} {
+		if got, err := addRow(before); err != nil || got != want {
+			t.Errorf("addRow(%q) = %q, %v", before, got, err)
+		}
+		if got, err := removeRow(want); err != nil || got != before {
+			t.Errorf("removeRow(%q) = %q, %v", want, got, err)
+		}
+	}
+}
+
+func FuzzAddedRowCanBeRemoved(f *testing.F) {
+	for _, seed := range []string{"", "[]\n", "# only\n", "- a\r\n", "[{id: a}]", bom + " - b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, patch string) {
+		added, err := addRow(patch)
+		if err != nil || strings.Contains(patch, packageName) {
+			return
+		}
+		if again, _ := addRow(added); again != added {
+			t.Fatalf("a second addRow made %q of %q", again, added)
+		}
+		removed, err := removeRow(added)
+		if err != nil || loadsPlugin(removed) || !strings.Contains(removed, strings.TrimSpace(patch)) && !strings.Contains(patch, emptyList) {
+			t.Fatalf("%q came back as %q, %v", patch, removed, err)
+		}
+	})
+}
+
+func scratch(t *testing.T) (dshHome, host.Site) {
+	user := t.TempDir()
+	t.Setenv("HOME", user)
+	t.Setenv("USERPROFILE", user)
+	t.Setenv("PATH", user)
+	t.Setenv("DSH_HOME", "~/my dsh")
+	return dshHome(filepath.Join(user, "my dsh")), host.Site{Home: home.Dir(filepath.Join(user, ".earshot"))}
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := home.WriteFile(path, []byte(content)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestInstallRepeatsAndUninstallLeavesNothing(t *testing.T) {
+	h, site := scratch(t)
+	for _, want := range []int{2, 0} {
+		if changes, err := install(t.Context(), site); err != nil || len(changes) != want {
+			t.Fatalf("install: %q, %v", changes, err)
+		}
+	}
+	if got := inspect(t.Context(), site); got != (host.Installation{Connected: true}) {
+		t.Errorf("inspect: %+v", got)
+	}
+	for _, want := range []int{2, 0} {
+		if changes, err := uninstall(t.Context(), site); err != nil || len(changes) != want {
+			t.Fatalf("uninstall: %q, %v", changes, err)
+		}
+	}
+	if _, err := os.Stat(string(h)); err == nil {
+		t.Error("dsh's home was left behind")
+	}
+}
+
+func TestPatchThatCannotBeEditedIsLeftAlone(t *testing.T) {
+	h, site := scratch(t)
+	write(t, h.patchFile(), "[{id: a}]")
+	if _, err := install(t.Context(), site); !errors.Is(err, errPatchShape) || !strings.Contains(err.Error(), h.patchFile()) {
+		t.Errorf("install: %v", err)
+	}
+
+	write(t, h.patchFile(), "- insert:\n  - id: earshot\n    name: 'dsh-earshot'\n")
+	if _, err := install(t.Context(), site); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := uninstall(t.Context(), site); !errors.Is(err, errPatchEdit) {
+		t.Errorf("uninstall: %v", err)
+	}
+	if _, err := os.Stat(h.pluginFolder()); err != nil {
+		t.Errorf("dsh would not start without the files that its patch names: %v", err)
+	}
+}
+
+func TestRefreshMendsOnlyItsOwnPlugin(t *testing.T) {
+	h, site := scratch(t)
+	if _, err := install(t.Context(), site); err != nil {
+		t.Fatal(err)
+	}
+	entry, other := filepath.Join(h.pluginFolder(), "index.js"), host.Site{Home: site.Home + "2"}
+	write(t, entry, "older")
+	for _, by := range []host.Site{other, site} {
+		err := refresh(by)
+		if content, _ := os.ReadFile(entry); err != nil || (string(content) == "older") != (by.Home == other.Home) {
+			t.Errorf("after a refresh by %s: %.20q, %v", by.Home, content, err)
+		}
+	}
+	if got := inspect(t.Context(), other); got.Problem == "" {
+		t.Errorf("another home saw %+v", got)
+	}
+}
+
+func TestDshPingMeIsPointedOut(t *testing.T) {
+	h, site := scratch(t)
+	write(t, filepath.Join(string(h), "profiles", "web", "package.json"), `{"dependencies": {"dsh-ping-me": "1.0.0"}}`)
+	const cure = "dsh plugin --profile web remove dsh-ping-me"
+	if changes, err := install(t.Context(), site); err != nil || !strings.Contains(strings.Join(changes, "\n"), cure) {
+		t.Errorf("install: %q, %v", changes, err)
+	}
+	if got := inspect(t.Context(), site); !got.Found || !strings.Contains(got.Cure, cure) {
+		t.Errorf("inspect: %+v", got)
+	}
+}
