@@ -87,7 +87,7 @@ func install(_ context.Context, site host.Site) (changes []string, err error) {
 		if err := home.WriteFile(h.patchFile(), []byte(after)); err != nil {
 			return changes, err
 		}
-		changes = append(changes, "Added it to "+h.patchFile()+". If dsh is running, restart it.")
+		changes = append(changes, "Added it to "+h.patchFile()+". If dsh is open, reload its page.")
 	}
 	if problem, cure := h.rival(); problem != "" && len(changes) > 0 {
 		changes = append(changes, problem+": "+cure+".")
