@@ -1,19 +1,18 @@
 package mcp
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/internal/home"
 	"earshot/internal/tool"
+	"earshot/internal/uplink"
 	"earshot/internal/wakeup"
 )
 
@@ -25,8 +24,6 @@ const catalogPatience = 3 * time.Second
 type toolList struct {
 	protocol *sdk.Server
 	handler  sdk.ToolHandler
-	file     string
-	saved    []byte
 	offered  []tool.Spec
 
 	fresh     chan struct{}
@@ -34,19 +31,13 @@ type toolList struct {
 }
 
 func newToolList(protocol *sdk.Server, options Options, handler sdk.ToolHandler) *toolList {
-	l := &toolList{
-		protocol: protocol, handler: handler, fresh: make(chan struct{}),
-		file: options.Home.Path("tools", cmp.Or(options.Host, "mcp")+".json"),
-	}
+	l := &toolList{protocol: protocol, handler: handler, fresh: make(chan struct{})}
 	l.markFresh = sync.OnceFunc(func() { close(l.fresh) })
 	if _, err := os.Stat(options.Home.Stopped()); err == nil {
 		l.markFresh()
 	}
-	l.saved, _ = os.ReadFile(l.file)
-	var last []tool.Spec
-	if json.Unmarshal(l.saved, &last) == nil {
-		l.offer(last)
-	}
+	last, _ := uplink.Options{Home: options.Home, Host: options.Host}.LastCatalog()
+	l.offer(last.Tools)
 	protocol.AddReceivingMiddleware(l.awaitCatalog)
 	return l
 }
@@ -63,13 +54,9 @@ func (l *toolList) awaitCatalog(next sdk.MethodHandler) sdk.MethodHandler {
 
 func (l *toolList) follow(catalog tool.Catalog) {
 	defer l.markFresh()
-	data, err := json.Marshal(catalog.Tools)
-	if err != nil || bytes.Equal(data, l.saved) {
-		return
+	if !reflect.DeepEqual(catalog.Tools, l.offered) {
+		l.offer(catalog.Tools)
 	}
-	l.offer(catalog.Tools)
-	l.saved = data
-	_ = home.WriteFile(l.file, data) // Only a later start without the daemon would miss it.
 }
 
 func (l *toolList) offer(specs []tool.Spec) {

@@ -43,7 +43,8 @@ func advance(before Session, e Event) Change {
 	case Active:
 		s.Turn.Doing = e.Text
 	case Asked, Waiting:
-		if !s.InTurn() {
+		// A lasting ask may be a subagent's, long after its parent's turn. No Finished would follow it.
+		if !s.InTurn() && (e.Ask == nil || !e.Ask.Lasting) {
 			s.begin(e, Person)
 		}
 	case Resolved:

@@ -69,6 +69,9 @@ func (r *Registry) apply(tx *store.Tx, e Event) error {
 	if err != nil {
 		return err
 	}
+	if e.Kind == Closed && e.Process.PID != 0 && before.Process.PID != 0 && e.Process != before.Process {
+		return nil // Another process has resumed it since.
+	}
 	change := advance(before, e)
 	switch {
 	case e.Kind == Resolved:

@@ -1,9 +1,14 @@
 package uplink
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"os"
 
+	"earshot/internal/home"
 	"earshot/internal/host"
 	"earshot/internal/link"
 	"earshot/internal/tool"
@@ -35,8 +40,25 @@ func (u *Uplink) followCatalog() {
 		catalog, err := host.Offer.Call(u.ctx, conn, host.OfferRequest{Host: u.Host, Has: has})
 		if err == nil {
 			has = &catalog
+			u.keepCatalog(catalog)
 			u.OnCatalog(catalog)
 		}
 		return false, err
 	})
+}
+
+func (o Options) catalogFile() string { return o.Home.Path("tools", cmp.Or(o.Host, "mcp")+".json") }
+
+// LastCatalog is what this host was last offered, if anything. It can stand in until the daemon answers.
+func (o Options) LastCatalog() (catalog tool.Catalog, known bool) {
+	data, _ := os.ReadFile(o.catalogFile())
+	known = json.Unmarshal(data, &catalog) == nil
+	return catalog, known
+}
+
+func (o Options) keepCatalog(catalog tool.Catalog) {
+	saved, _ := os.ReadFile(o.catalogFile())
+	if data, err := json.Marshal(catalog); err == nil && !bytes.Equal(data, saved) {
+		_ = home.WriteFile(o.catalogFile(), data) // Only a later start without the daemon would miss it.
+	}
 }

@@ -7,16 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"earshot/internal/home"
 	"earshot/internal/host"
 	"earshot/internal/host/adapter"
-	"earshot/internal/proc"
-	"earshot/internal/text"
 )
 
 //go:embed plugin
@@ -27,18 +23,7 @@ var plugin embed.FS
 type dshHome string
 
 func findHome() (dshHome, error) {
-	path := os.Getenv("DSH_HOME")
-	if strings.TrimSpace(path) == "" {
-		path = "~/.dsh"
-	}
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("set DSH_HOME: %w", err)
-		}
-		path = filepath.Join(user, path[1:])
-	}
-	path, err := filepath.Abs(path)
+	path, err := host.OwnFolder("DSH_HOME", "~/.dsh")
 	return dshHome(path), err
 }
 
@@ -141,13 +126,7 @@ func refresh(site host.Site) error {
 }
 
 func inspect(ctx context.Context, site host.Site) host.Installation {
-	var found host.Installation
-	if path, err := exec.LookPath(name); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		version, _ := proc.Group(ctx, path, "--version").Output()
-		found.Found, found.Version = true, text.Line(string(version), 40)
-	}
+	found := host.FindProgram(ctx, name)
 	h, err := findHome()
 	if err != nil {
 		return found
