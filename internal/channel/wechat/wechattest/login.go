@@ -133,3 +133,14 @@ func (s *Server) host() string {
 	_, host, _ := strings.Cut(s.URL, "://")
 	return host
 }
+
+// Config binds a bot, and returns the settings of a channel that is paired with it, plus any more lines.
+func (s *Server) Config(more ...string) string {
+	return fmt.Sprintf("\n[[channel]]\ntype = \"wechat\"\napi_base = %q\ncdn_base = %q\nbot_token = %q\nowners = [%q]\n%s\n",
+		s.URL, s.CDN, s.Bind(), Owner, strings.Join(more, "\n"))
+}
+
+// Env is the variables that send a login, and a channel that it adds, to this server.
+func (s *Server) Env() []string {
+	return []string{"WEIXIN_BOT_API_BASE=" + s.URL, "WEIXIN_CDN_BASE=" + s.CDN}
+}
