@@ -114,7 +114,7 @@ func (d *Desk) use(ctx context.Context, _ link.Peer, request UseRequest) (string
 	if err != nil {
 		return "", err
 	}
-	call := tool.Call{Audience: d.Audience(request.Host), Session: caller, Args: request.Args, Line: request.Line}
+	call := tool.Call{Audience: d.Audience(request.Host), Session: caller, Process: request.Process, Args: request.Args, Line: request.Line}
 	if request.Slash {
 		call.Private = call.Can.Private
 		return d.Tools.RunCommand(ctx, request.Name, call)

@@ -45,9 +45,11 @@ func (m *Masker) AddUntil(value string, until time.Time) {
 	defer m.mu.Unlock()
 	now := time.Now()
 	m.known = slices.DeleteFunc(m.known, func(e entry) bool { return e.lapsed(now) })
-	if added := (entry{value, until}); !slices.Contains(m.known, added) {
-		m.known = append(m.known, added)
+	if i := slices.IndexFunc(m.known, func(e entry) bool { return e.value == value }); i < 0 {
+		m.known = append(m.known, entry{value, until})
 		slices.SortStableFunc(m.known, func(a, b entry) int { return cmp.Compare(len(b.value), len(a.value)) })
+	} else if old := m.known[i].until; !old.IsZero() && (until.IsZero() || until.After(old)) {
+		m.known[i].until = until
 	}
 }
 

@@ -42,6 +42,7 @@ type Call struct {
 	Audience
 	// Session is the caller. Its Key is empty for an MCP client or a shell that has none.
 	Session session.Session
+	Process int             // The caller's, which tells apart callers that have no session.
 	Args    json.RawMessage // A tool's.
 	Line    string          // What follows a command's name, trimmed.
 	// Private means that a command's output is not shown to the model.
