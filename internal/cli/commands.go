@@ -14,7 +14,9 @@ func (a *app) commands() []*cobra.Command {
 		a.muteCommand(),
 		a.statusCommand(),
 		a.logCommand(),
+		a.smsCommand(),
 		a.watchCommand(),
+		a.importCommand(),
 		a.serveCommand(),
 		a.stopCommand(),
 		a.restartCommand(),
@@ -28,5 +30,6 @@ func (a *app) pairings() []*cobra.Command {
 	return []*cobra.Command{
 		a.pairNtfyCommand(),
 		a.pairWeChatCommand(),
+		a.pairSMSCommand(),
 	}
 }

@@ -18,6 +18,8 @@ type Config struct {
 	Notify     Notify     `toml:"notify"`
 	Hosts      Hosts      `toml:"hosts"`
 	Technocore Technocore `toml:"technocore"`
+	// SMS is nil while the inbox is off.
+	SMS *SMS `toml:"sms"`
 
 	Channels []Channel
 	// Secrets are the values that must appear in no output.

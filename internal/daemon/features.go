@@ -7,6 +7,7 @@ func features() []func(*parts) error {
 		wireCommands,
 		wireHosts,
 		wireNtfy,
+		wireSMS,
 		wireRooms,
 		wireWeChat,
 		wirePush,

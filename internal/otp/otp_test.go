@@ -86,3 +86,17 @@ func TestSharedCases(t *testing.T) {
 func TestCasesKeptAside(t *testing.T) {
 	requireScore(t, readCases(t, "aside.txt"), 0.9)
 }
+
+func TestSpellingsCoverTheCodeAsWritten(t *testing.T) {
+	for text, want := range map[string]string{
+		"code 4821.":         "4821",
+		"code: 48-29-13":     "482913,482 913,482-913,48-29-13",
+		"验证码４８２１，请勿泄露":       "4821,４８２１",
+		"کد ورود شما: ۸۱۹۳۶": "81936,۸۱۹۳۶",
+	} {
+		code, _ := Extract(text)
+		if got := strings.Join(Spellings(text, code), ","); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}

@@ -106,7 +106,7 @@ func (r *Request) verifyTimeSignature(token string, now time.Time) error {
 }
 
 func checkFresh(stamp string, now time.Time) error {
-	if t, ok := parseTime(stamp); !ok || now.Sub(t).Abs() > signatureWindow {
+	if t, ok := ParseTime(stamp); !ok || now.Sub(t).Abs() > signatureWindow {
 		return fmt.Errorf("the signature's time is over %.0f minutes from this computer's: check both clocks", signatureWindow.Minutes())
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 func (f fields) time() (own time.Time, clock string) {
 	for _, name := range timeFields {
 		value := strings.TrimSpace(f.get(name))
-		if t, ok := parseTime(value); ok {
+		if t, ok := ParseTime(value); ok {
 			return t, ""
 		}
 		if clock == "" && strings.Count(value, ":") >= 2 {
@@ -21,8 +21,8 @@ func (f fields) time() (own time.Time, clock string) {
 	return time.Time{}, clock
 }
 
-// parseTime reads seconds or milliseconds since 1970, or a date with a zone.
-func parseTime(value string) (time.Time, bool) {
+// ParseTime reads seconds or milliseconds since 1970, or a date with a zone.
+func ParseTime(value string) (time.Time, bool) {
 	// From 2001 to 2286. A number outside both ranges is some other kind of time.
 	const earliest, latest = 1e9, 1e10
 	if n, err := strconv.ParseFloat(value, 64); err == nil {

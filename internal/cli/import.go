@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"earshot/internal/sms"
+	"earshot/internal/sms/forwarder"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "import FILE",
+		Short:   "Take over a file of a tool that Earshot replaces",
+		Example: "  earshot import ~/.dsh/data/dsh-sms-webhook/messages.jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			return a.importSMS(cmd, args[0], file)
+		},
+	}
+}
+
+// importSMS reads JSON lines of messages. It fails for bad lines only if there are no others.
+func (a *app) importSMS(cmd *cobra.Command, name string, file io.Reader) error {
+	const mostNamed = 100
+	daemon, bad := a.daemon(), 0
+	done := a.waiting("Importing")
+	count, err := sms.Importer{
+		Store: func(batch []forwarder.Message) (int, error) { return call(cmd.Context(), daemon, sms.Import, batch) },
+		BadLine: func(number int, cause error) {
+			if bad++; bad <= mostNamed {
+				a.warn(fmt.Sprintf("%s line %d: %v", name, number, cause))
+			} else if bad == mostNamed+1 {
+				a.warn("further bad lines are only counted")
+			}
+		},
+	}.Read(file)
+	done()
+	if err != nil {
+		return fmt.Errorf("stopped after adding %d messages, which a second import will not repeat: %w", count.Added, err)
+	}
+	err = a.report(count, func() {
+		a.say("Messages added: %d. Already stored: %d. Bad lines: %d.", count.Added, count.Known, count.Bad)
+	})
+	if err == nil && count.Bad > 0 && count.Added+count.Known == 0 {
+		return fmt.Errorf("no line of %s is a message", name)
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+package sms
+
+import (
+	"context"
+
+	"earshot/internal/journal"
+	"earshot/internal/link"
+	"earshot/internal/sms/forwarder"
+	"earshot/internal/store"
+)
+
+// The calls of `earshot sms`. A sandboxed script may read and wait.
+var (
+	Find   = link.Method[Query, Page]{Name: "sms.find", Open: true}
+	Wait   = link.Method[Wanted, Waited]{Name: "sms.wait", Open: true}
+	Import = link.Method[[]forwarder.Message, int]{Name: "sms.import"}
+	// Export returns the next messages after an id, in the order in which they were stored; none at the end.
+	Export = link.Method[int64, []Message]{Name: "sms.export"}
+)
+
+// Handle serves the calls.
+func (c *Counter) Handle(mux *link.Mux) {
+	Find.Handle(mux, func(_ context.Context, peer link.Peer, q Query) (Page, error) {
+		kind := "sms_search"
+		if q.Text == "" {
+			kind = "sms_recent"
+		}
+		return c.Read(c.caller(peer), kind, q)
+	})
+	Wait.Handle(mux, func(ctx context.Context, peer link.Peer, want Wanted) (Waited, error) {
+		return c.Wait(ctx, c.caller(peer), want)
+	})
+	Import.Handle(mux, func(_ context.Context, _ link.Peer, batch []forwarder.Message) (int, error) {
+		return c.Inbox.Import(batch)
+	})
+	Export.Handle(mux, func(_ context.Context, _ link.Peer, after int64) ([]Message, error) {
+		if after == 0 {
+			entry := journal.Entry{Session: "shell", Kind: "sms_export", Summary: "messages", Note: "all read"}
+			if err := c.Inbox.db.Write(func(tx *store.Tx) error { return c.Journal.Add(tx, entry) }); err != nil {
+				return nil, err
+			}
+		}
+		return c.Inbox.after(after, pageMessages)
+	})
+}
+
+// caller cannot tell a person's shell from an agent's, so it tells the owner of both.
+func (c *Counter) caller(peer link.Peer) Reader {
+	return Reader{Key: "shell", Name: c.Config().Language.T("a shell or script", "命令行或脚本"), Owner: peer.Conn == nil}
+}

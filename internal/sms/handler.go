@@ -1,0 +1,159 @@
+package sms
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/config"
+	"earshot/internal/sms/forwarder"
+)
+
+// maxListed is the most messages in one answer to GET.
+const maxListed = 1000
+
+// handler answers the phone's posts and the owner's own scripts.
+type handler struct {
+	counter *Counter
+	// refused is told of each request that stored nothing, and why.
+	refused func(remote string, refusal *forwarder.Refusal)
+}
+
+type answer struct {
+	OK        bool   `json:"ok"`
+	Stored    bool   `json:"stored,omitempty"`
+	Duplicate bool   `json:"duplicate,omitempty"`
+	Ignored   string `json:"ignored,omitempty"`
+	Error     string `json:"error,omitempty"`
+}
+
+func refuse(status int, cause string) error { return &forwarder.Refusal{Status: status, Cause: cause} }
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	result, err := h.route(w, r)
+	status := http.StatusOK
+	if err != nil {
+		refusal, ok := errors.AsType[*forwarder.Refusal](err)
+		if !ok {
+			h.refused(r.RemoteAddr, &forwarder.Refusal{Status: http.StatusServiceUnavailable, Cause: err.Error()})
+			refusal = &forwarder.Refusal{Status: http.StatusServiceUnavailable, Cause: "the database failed, and nothing was stored; earshot.log says why"}
+		} else {
+			h.refused(r.RemoteAddr, refusal)
+		}
+		if status, result = refusal.Status, (answer{OK: true, Ignored: refusal.Cause}); status != http.StatusAccepted {
+			result = answer{Error: refusal.Cause}
+			w.Header().Set("Connection", "close") // The rest of the body is not waited for.
+		}
+	}
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", `Basic realm="Earshot"`) // Some apps send their password only when asked.
+	case http.StatusMethodNotAllowed:
+		w.Header().Set("Allow", "POST, PUT, PATCH")
+	}
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(result) // A sender that has gone cannot be told.
+}
+
+func (h handler) route(w http.ResponseWriter, r *http.Request) (any, error) {
+	settings := h.counter.Config().SMS
+	// Set to GET, SmsForwarder glues "&content=" to an address that has no "?".
+	path, glued, _ := strings.Cut(r.URL.Path, "&")
+	path = strings.TrimRight(path, "/")
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	switch {
+	case settings == nil:
+		return nil, refuse(http.StatusServiceUnavailable, "the inbox is off")
+	case path == "/health" && reads:
+		return answer{OK: true}, nil
+	case path != "" && path != "/sms":
+		return nil, refuse(http.StatusNotFound, "messages are posted to / or /sms")
+	case reads && !forwarder.CarriesText(r.URL.RawQuery) && !forwarder.CarriesText(glued):
+		return h.list(r, settings)
+	case r.Method == http.MethodPost, r.Method == http.MethodPut, r.Method == http.MethodPatch:
+		return h.post(w, r, settings)
+	}
+	return nil, refuse(http.StatusMethodNotAllowed, "messages are sent with POST: change the method in the app")
+}
+
+func (h handler) list(r *http.Request, settings *config.SMS) ([]Message, error) {
+	switch {
+	case settings.ReadToken == "":
+		return nil, refuse(http.StatusForbidden, "reading over HTTP is off until read_token is set")
+	case !forwarder.HasToken(r, settings.ReadToken):
+		return nil, refuse(http.StatusUnauthorized, "reading takes the read_token; the phone's token only posts")
+	}
+	query := r.URL.Query()
+	limit, badLimit := parseLimit(query.Get("limit"), maxListed)
+	since, badSince := ParseSince(query.Get("since"))
+	_, badText := newFilter(query.Get("q"), query.Get("from"))
+	if err := errors.Join(badLimit, badSince, badText); err != nil {
+		return nil, refuse(http.StatusBadRequest, err.Error())
+	}
+	by := Reader{Key: "http", Name: h.counter.Config().Language.F("an HTTP client at %s", "位于 %s 的 HTTP 客户端", remoteAddress(r.RemoteAddr))}
+	page, err := h.counter.Read(by, "sms_recent", Query{Text: query.Get("q"), From: query.Get("from"), Since: since, Limit: limit})
+	return page.Messages, err
+}
+
+func (h handler) post(w http.ResponseWriter, r *http.Request, settings *config.SMS) (any, error) {
+	body, err := readBody(w, r)
+	if err != nil {
+		return nil, err
+	}
+	request := forwarder.NewRequest(r.Header, r.URL.RawQuery, body)
+	// A web page can make a browser at an allowed address post, but not without an Origin.
+	allowed := r.Header.Get("Origin") == "" && settings.Allows(remoteAddress(r.RemoteAddr))
+	if !allowed && !forwarder.HasToken(r, settings.Token) {
+		if err := request.Verify(settings.Token, time.Now()); err != nil {
+			return nil, refuse(http.StatusUnauthorized, err.Error())
+		}
+	}
+	m, err := request.Message()
+	if err != nil {
+		return nil, err
+	}
+	if !hasKeyword(m.Body, settings.Keywords) {
+		return nil, refuse(http.StatusAccepted, "the text has none of the keywords")
+	}
+	isNew, err := h.counter.Inbox.Add(m)
+	return answer{OK: true, Stored: true, Duplicate: !isNew}, err
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of 64 KiB")
+	if r.ContentLength > forwarder.MaxBody {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, forwarder.MaxBody))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, refuse(http.StatusRequestTimeout, tooSlow)
+	} else if err != nil {
+		return nil, refuse(http.StatusBadRequest, "the body was cut short")
+	}
+	return body, nil
+}
+
+func hasKeyword(body string, keywords []string) bool {
+	if len(keywords) == 0 {
+		return true
+	}
+	body = fold(body)
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return strings.Contains(body, fold(keyword)) })
+}
+
+// remoteAddress is the address of the connection itself: no header can change it.
+func remoteAddress(hostAndPort string) netip.Addr {
+	address, _ := netip.ParseAddrPort(hostAndPort) // An invalid one is in no network.
+	return address.Addr().Unmap()
+}

@@ -1,0 +1,122 @@
+package sms
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"earshot/internal/sms/forwarder"
+	"earshot/internal/store"
+	"earshot/internal/text"
+)
+
+const (
+	// maxLine holds the longest text with every character escaped.
+	maxLine = 8 * forwarder.MaxBody
+	// A batch is one write, short enough to hold up no post.
+	batchMessages, batchBytes = 500, 1 << 20
+)
+
+// Importer reads a JSON-lines file whose fields are named as in a post.
+type Importer struct {
+	// Store saves a batch and returns how many of it were new.
+	Store func([]forwarder.Message) (int, error)
+	// BadLine is told of each line that holds no message.
+	BadLine func(number int, cause error)
+}
+
+// Imported counts the lines of an import.
+type Imported struct {
+	Added int `json:"added"`
+	Known int `json:"alreadyStored"`
+	Bad   int `json:"badLines"`
+}
+
+// Read imports every good line. Importing the same lines again adds nothing.
+func (im Importer) Read(file io.Reader) (Imported, error) {
+	var count Imported
+	var batch []forwarder.Message
+	size := 0
+	flush := func() error {
+		added, err := im.Store(batch)
+		if err == nil {
+			count.Added, count.Known = count.Added+added, count.Known+len(batch)-added
+		}
+		batch, size = nil, 0
+		return err
+	}
+	lines, repeats := bufio.NewReaderSize(text.Decode(file), maxLine), map[[sha256.Size]byte]int{}
+	for number := 1; ; number++ {
+		line, err := readLine(lines)
+		if errors.Is(err, io.EOF) {
+			return count, flush()
+		} else if err != nil && !errors.Is(err, errLongLine) {
+			return count, errors.Join(flush(), err)
+		} else if err == nil && line == "" {
+			continue
+		}
+		var m forwarder.Message
+		if err == nil {
+			m, err = forwarder.ParseRecord(line)
+		}
+		if err != nil {
+			count.Bad++
+			im.BadLine(number, err)
+			continue
+		}
+		if m.RetryKey == "" { // With no time, the second line with the same text is a second message.
+			sum := sha256.Sum256([]byte(m.From + "\x00" + m.Body))
+			repeats[sum]++
+			m.RetryKey = fmt.Sprint("import ", repeats[sum])
+		}
+		if batch, size = append(batch, m), size+len(line); len(batch) == batchMessages || size > batchBytes {
+			if err := flush(); err != nil {
+				return count, err
+			}
+		}
+	}
+}
+
+var errLongLine = fmt.Errorf("the line is over the limit of %d KiB", maxLine>>10)
+
+// readLine returns the next line, trimmed. It skips one that is too long.
+func readLine(lines *bufio.Reader) (string, error) {
+	line, more, err := lines.ReadLine()
+	if !more {
+		return strings.TrimSpace(strings.TrimPrefix(string(line), "\ufeff")), err
+	}
+	for more && err == nil {
+		_, more, err = lines.ReadLine()
+	}
+	return "", errLongLine
+}
+
+// Import stores a batch in one write, whatever the keywords, and returns how many were new.
+func (in *Inbox) Import(batch []forwarder.Message) (added int, err error) {
+	rows := make([]row, len(batch))
+	for i, m := range batch {
+		rows[i] = newRow(m)
+	}
+	err = in.db.Write(func(tx *store.Tx) error {
+		for i, r := range rows {
+			// An export may hold a message that was stored under an app's event id, or under no key.
+			_, known, err := store.One(tx, store.Column[int], `SELECT 1 FROM (SELECT sender, body FROM sms WHERE received = ? LIMIT 64)
+				WHERE sender = ? AND body = ?`, r.ReceivedAt, r.From, r.Body)
+			if err != nil {
+				return err
+			} else if known && !batch[i].Time.IsZero() {
+				continue
+			}
+			if isNew, err := in.insert(tx, r); err != nil {
+				return err
+			} else if isNew {
+				added++
+			}
+		}
+		return nil
+	})
+	return added, err
+}

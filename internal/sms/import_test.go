@@ -1,0 +1,59 @@
+package sms
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func (f *fixture) importText(file string) (count Imported, bad string) {
+	f.t.Helper()
+	count, err := Importer{Store: f.Inbox.Import, BadLine: func(n int, cause error) { bad += fmt.Sprintf("%d: %v\n", n, cause) }}.Read(strings.NewReader(file))
+	must(f.t, err)
+	return count, bad
+}
+
+func TestImportNamesBadLinesAndAddsNothingTwice(t *testing.T) {
+	file := strings.Join([]string{
+		`{"id":"a1","from":"10086","body":"10086提醒：验证码604218","receivedAt":1787180000000,"otp":"10086"}`,
+		`{"from":"10086","body":"cut sh`,
+		``,
+		` {"Sender":95588,"text":"no time"} `,
+		`{"sender":95588,"text":"no time"}`,
+		`["a list"]`,
+		`{"body":"` + strings.Repeat("a", maxLine) + `"}`,
+		`{"phone":"1","content":"last","receivedAt":"2026-08-19T22:53:21Z"}`,
+	}, "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
+	must(t, err)
+
+	f := newFixture(t, "keywords = ['absent']")
+	count, bad := f.importText("\ufeff" + file)
+	if count != (Imported{Added: 4, Bad: 3}) {
+		t.Errorf("got %+v", count)
+	}
+	wantIn(t, bad, "2: not a JSON object", "6: not a JSON object", "7: the line is over")
+	if m := f.find(Query{From: "10086"})[0]; *m.OTP != "604218" || m.ReceivedAt != 1787180000000 {
+		t.Errorf("got %+v", m)
+	}
+	if again, _ := f.importText(utf16); again != (Imported{Known: 4, Bad: 3}) {
+		t.Errorf("the second time: %+v", again)
+	}
+}
+
+func TestAnExportAddsNothingToItsOwnInbox(t *testing.T) {
+	f := newFixture(t, "")
+	for _, body := range []string{"no time", `{"text":"a","timestamp":1787180000}`, `{"event":"sms:received","id":"e","payload":{"message":"b"}}`} {
+		f.request("POST", "/?token="+token, body)
+	}
+	var export strings.Builder
+	for _, m := range f.find(Query{}) {
+		must(t, json.NewEncoder(&export).Encode(m))
+	}
+	if count, _ := f.importText(export.String()); count != (Imported{Known: 3}) {
+		t.Errorf("got %+v", count)
+	}
+}

@@ -1,0 +1,103 @@
+// Package sms is the phone's inbox: the listener that forwarding apps post to,
+// the stored messages, and the ways in which agents and scripts read them.
+package sms
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"time"
+
+	"earshot/internal/otp"
+	"earshot/internal/sms/forwarder"
+	"earshot/internal/store"
+	"earshot/internal/wakeup"
+)
+
+// Message is a stored SMS, as --json and the HTTP list show it.
+type Message struct {
+	ID   int64  `json:"id"`
+	From string `json:"from"`
+	Body string `json:"body"`
+	// ReceivedAt is the message's own time, or else its arrival, in Unix milliseconds.
+	ReceivedAt int64   `json:"receivedAt"`
+	Device     string  `json:"device"`
+	OTP        *string `json:"otp"`
+}
+
+const messageColumns = `id, sender, body, received, device, otp`
+
+func messageFields(m *Message) []any {
+	return []any{&m.ID, &m.From, &m.Body, &m.ReceivedAt, &m.Device, &m.OTP}
+}
+
+// Inbox stores and finds messages.
+type Inbox struct {
+	db *store.DB
+	// changed is raised once a new message is on disk.
+	changed wakeup.Signal
+	// packedBelow spares most writes a look at the blocks. Only writes touch it.
+	packedBelow int64
+}
+
+// NewInbox returns the inbox in a database.
+func NewInbox(db *store.DB) *Inbox { return &Inbox{db: db} }
+
+// row is a message ready to be stored, so that a write does no other work.
+type row struct {
+	Message
+	arrived int64
+	retry   *string
+}
+
+func newRow(m forwarder.Message) row {
+	r := row{Message: Message{From: m.From, Body: m.Body, Device: m.Device}, arrived: time.Now().UnixMilli()}
+	if r.ReceivedAt = r.arrived; !m.Time.IsZero() {
+		r.ReceivedAt = m.Time.UnixMilli()
+	}
+	if code, ok := otp.Extract(m.Body); ok {
+		r.OTP = &code
+	}
+	if m.RetryKey != "" {
+		// Most keys start with a time, which keeps new entries together in the index.
+		const kept = len("time 1787180000000")
+		sum := sha256.Sum256([]byte(m.RetryKey + "\x00" + m.From + "\x00" + m.Body))
+		key := m.RetryKey[:min(len(m.RetryKey), kept)] + base64.RawStdEncoding.EncodeToString(sum[:15])
+		r.retry = &key
+	}
+	return r
+}
+
+// Add stores a message and returns once it is on disk. A retry of a stored message is not new.
+func (in *Inbox) Add(m forwarder.Message) (isNew bool, err error) {
+	r := newRow(m)
+	err = in.db.Write(func(tx *store.Tx) error {
+		isNew, err = in.insert(tx, r)
+		return err
+	})
+	return isNew, err
+}
+
+func (in *Inbox) insert(tx *store.Tx, r row) (isNew bool, err error) {
+	id, isNew, err := store.One(tx, store.Column[int64], `INSERT INTO sms (received, arrived, sender, body, device, otp, retry)
+		VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`, r.ReceivedAt, r.arrived, r.From, r.Body, r.Device, r.OTP, r.retry)
+	if err != nil || !isNew {
+		return false, err
+	}
+	tx.After(in.changed.Raise)
+	if full := id / blockSize; full > in.packedBelow {
+		in.packedBelow = full
+		return true, packBelow(tx, full)
+	}
+	return true, nil
+}
+
+func (in *Inbox) lastID() (int64, error) {
+	id, _, err := store.One(in.db, store.Column[int64], `SELECT coalesce(max(id), 0) FROM sms`)
+	return id, err
+}
+
+// after returns the next messages in the order in which they were stored.
+func (in *Inbox) after(id int64, limit int) ([]Message, error) {
+	page, err := in.page(`SELECT `+messageColumns+` FROM sms WHERE id > ? ORDER BY id LIMIT ?`, id, limit)
+	return page.Messages, err
+}

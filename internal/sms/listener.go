@@ -1,0 +1,208 @@
+package sms
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"earshot/internal/health"
+	"earshot/internal/home"
+	"earshot/internal/sms/forwarder"
+	"earshot/internal/wakeup"
+)
+
+// Listener keeps an HTTP server in step with the [sms] section.
+type Listener struct {
+	counter *Counter
+	home    home.Dir
+	log     *slog.Logger
+
+	mu      sync.Mutex
+	closed  bool
+	place   place    // Where the settings say to listen; zero when off.
+	address net.Addr // Where it does, or nil.
+	stop    func()
+	problem error
+	failed  wakeup.Signal
+
+	// lastRefusal is for the pairing, which shows the owner why a test did not arrive.
+	lastRefusal atomic.Pointer[Attempt]
+	refusals    wakeup.Signal
+	logRefusal  rate.Sometimes
+}
+
+// place is the settings whose change needs a new server.
+type place struct{ listen, cert, key string }
+
+// NewListener returns a listener that is off until Apply.
+func NewListener(counter *Counter, dir home.Dir, log *slog.Logger) *Listener {
+	return &Listener{counter: counter, home: dir, log: log, stop: func() {}, logRefusal: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
+}
+
+// Apply starts, moves or stops the server, as the settings now say.
+func (l *Listener) Apply() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var wanted place
+	if s := l.counter.Config().SMS; s != nil && !l.closed {
+		wanted = place{s.Listen, s.TLSCert, s.TLSKey}
+	}
+	if wanted == l.place && l.problem == nil {
+		return
+	}
+	l.stop()
+	known := wanted == l.place
+	l.place, l.address, l.stop, l.problem = wanted, nil, func() {}, nil
+	if wanted == (place{}) {
+		return
+	}
+	if l.problem = l.start(); l.problem != nil && !known {
+		l.log.Error("start the SMS listener", "err", l.problem)
+		l.failed.Raise()
+	}
+}
+
+// Run retries a server that could not start, and stops it when ctx ends.
+func (l *Listener) Run(ctx context.Context) {
+	for {
+		failed, retry := l.failed.Next(), time.Duration(0)
+		if _, err := l.Address(); err != nil {
+			retry = 5 * time.Second
+		}
+		if !wakeup.Sleep(ctx, retry, failed) {
+			break
+		}
+		l.Apply()
+	}
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
+	l.Apply()
+}
+
+// Address returns where the server listens (nil when the inbox is off), or why it cannot.
+func (l *Listener) Address() (net.Addr, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.address, l.problem
+}
+
+func (l *Listener) start() error {
+	secure, err := l.tlsConfig()
+	if err != nil {
+		return err
+	}
+	socket, err := net.Listen("tcp", l.place.listen)
+	if err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	entrance := &door{Listener: socket}
+	server := &http.Server{
+		Handler:        handler{counter: l.counter, refused: l.refused},
+		ReadTimeout:    readTimeout,
+		WriteTimeout:   30 * time.Second,
+		IdleTimeout:    30 * time.Second,
+		MaxHeaderBytes: forwarder.MaxBody,          // The text may be in the query.
+		ErrorLog:       log.New(io.Discard, "", 0), // A stranger's failed handshakes must not fill the log.
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if entrance.onState(conn, state); state == http.StateNew {
+				running.Add(1)
+			} else if state == http.StateClosed {
+				running.Done()
+			}
+		},
+	}
+	var accepting net.Listener = entrance
+	if secure != nil {
+		accepting = tls.NewListener(entrance, secure)
+	}
+	running.Go(func() { _ = server.Serve(accepting) }) // It ends only with stop.
+	l.address, l.stop = socket.Addr(), func() {
+		grace, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace) // Whoever is too slow for that is cut off next.
+		_ = server.Close()
+		running.Wait()
+	}
+	return nil
+}
+
+// tlsConfig reads the files again for each connection, so that a renewed certificate needs no restart.
+func (l *Listener) tlsConfig() (*tls.Config, error) {
+	if l.place.cert == "" {
+		return nil, nil
+	}
+	certFile, keyFile := l.path(l.place.cert), l.path(l.place.key)
+	var good atomic.Pointer[tls.Certificate]
+	load := func() error {
+		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+		if err == nil {
+			good.Store(&pair)
+		}
+		return err
+	}
+	if err := load(); err != nil {
+		return nil, fmt.Errorf("read tls_cert and tls_key: %w", err)
+	}
+	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		_ = load() // Halfway through a renewal, the last good pair serves.
+		return good.Load(), nil
+	}}, nil
+}
+
+// path reads a setting as absolute, under "~/", or else in Earshot's home.
+func (l *Listener) path(setting string) string {
+	if rest, ok := strings.CutPrefix(setting, "~/"); ok {
+		if userHome, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(userHome, rest)
+		}
+	}
+	if filepath.IsAbs(setting) {
+		return setting
+	}
+	return l.home.Path(setting)
+}
+
+func (l *Listener) refused(remote string, refusal *forwarder.Refusal) {
+	from := remoteAddress(remote).String()
+	l.lastRefusal.Store(&Attempt{Refusal: fmt.Sprintf("%s was answered %d: %s", from, refusal.Status, refusal.Cause)})
+	l.refusals.Raise()
+	report := func() {
+		l.log.Warn("SMS request refused", "from", from, "status", refusal.Status, "cause", refusal.Cause)
+	}
+	if refusal.Status >= http.StatusInternalServerError {
+		report()
+	} else if refusal.Status != http.StatusAccepted {
+		l.logRefusal.Do(report)
+	}
+}
+
+// Health reports on the listener while the inbox is on.
+func (l *Listener) Health() []health.Report {
+	settings := l.counter.Config().SMS
+	if settings == nil {
+		return nil
+	}
+	report := health.Report{Name: "sms", Type: "sms", Level: health.Green}
+	if _, err := l.Address(); err != nil {
+		report.Level, report.Cause = health.Red, err.Error()
+		report.Cure = "mend [sms] in config.toml, or stop the program that has the port, such as dsh-sms-webhook"
+	} else if settings.Token == "" && len(settings.AllowFrom) == 0 {
+		report.Level, report.Cause, report.Cure = health.Yellow, "it has no token, so it admits nobody", "run `earshot pair sms`"
+	}
+	return []health.Report{report}
+}

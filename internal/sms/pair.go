@@ -1,0 +1,164 @@
+package sms
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"earshot/internal/config"
+	"earshot/internal/link"
+)
+
+// The calls of `earshot pair sms`.
+var (
+	// Pair turns the listener on. It keeps the token that the phone may already have.
+	Pair = link.Method[PairRequest, Pairing]{Name: "sms.pair"}
+	// AwaitAttempt returns the first message stored after a pairing's LastID, or the next refusal.
+	AwaitAttempt = link.Method[int64, Attempt]{Name: "sms.attempt"}
+)
+
+// PairRequest holds the choices of a pairing.
+type PairRequest struct {
+	Listen   string `json:"listen,omitempty"`
+	NewToken bool   `json:"newToken,omitempty"`
+}
+
+// Pairing is what the owner puts into the phone.
+type Pairing struct {
+	// URL is the likeliest address, with the token; Others are this computer's other addresses, without.
+	URL    string   `json:"url"`
+	Others []string `json:"otherAddresses"`
+	Token  string   `json:"token"`
+	Apps   []App    `json:"apps"`
+	Notes  []string `json:"notes"`
+	LastID int64    `json:"lastId"`
+}
+
+// Attempt is a request from the phone: a stored message, or why there was none.
+type Attempt struct {
+	Message *Message `json:"message,omitempty"`
+	Refusal string   `json:"refusal,omitempty"`
+}
+
+// Pairer serves the pairing calls.
+type Pairer struct {
+	Listener *Listener
+	Settings *config.Source
+}
+
+// Handle serves the calls.
+func (p Pairer) Handle(mux *link.Mux) {
+	Pair.Handle(mux, p.pair)
+	AwaitAttempt.Handle(mux, p.await)
+}
+
+func (p Pairer) pair(_ context.Context, _ link.Peer, request PairRequest) (Pairing, error) {
+	lastID, err := p.Listener.counter.Inbox.lastID()
+	if err != nil {
+		return Pairing{}, err
+	}
+	p.Listener.lastRefusal.Store(nil)
+	err = p.Settings.Edit(func(file *config.File, now *config.Config) error {
+		if now.SMS == nil || request.Listen != "" {
+			var defaults config.SMS
+			defaults.SetDefaults()
+			file.Set("sms", "listen", cmp.Or(request.Listen, defaults.Listen))
+		}
+		if now.SMS == nil || now.SMS.Token == "" || request.NewToken {
+			file.Set("sms", "token", strings.ToLower(rand.Text()))
+		}
+		return nil
+	})
+	if err != nil {
+		return Pairing{}, err
+	}
+	p.Listener.Apply()
+	address, err := p.Listener.Address()
+	settings := p.Settings.Get().SMS
+	if err != nil {
+		return Pairing{}, fmt.Errorf("%w; if another program has the port, such as dsh-sms-webhook, stop it or choose another with --listen", err)
+	} else if address == nil || settings == nil {
+		return Pairing{}, ErrOff
+	}
+	scheme := "http://"
+	if settings.TLSCert != "" {
+		scheme = "https://"
+	}
+	var urls []string
+	reachable := reachableAt(address.(*net.TCPAddr).AddrPort())
+	for _, at := range reachable {
+		urls = append(urls, scheme+at.String()+"/sms")
+	}
+	pairing := Pairing{URL: urls[0] + "?token=" + url.QueryEscape(settings.Token), Others: urls[1:], Token: settings.Token, LastID: lastID}
+	pairing.Apps, pairing.Notes = apps(pairing.URL), notes(reachable[0].Addr().IsLoopback(), settings.TLSCert != "")
+	return pairing, nil
+}
+
+func (p Pairer) await(ctx context.Context, _ link.Peer, lastID int64) (Attempt, error) {
+	inbox := p.Listener.counter.Inbox
+	for {
+		changed, refused := inbox.changed.Next(), p.Listener.refusals.Next()
+		if first, err := inbox.after(lastID, 1); err != nil {
+			return Attempt{}, err
+		} else if len(first) > 0 {
+			return Attempt{Message: &first[0]}, nil
+		}
+		if refusal := p.Listener.lastRefusal.Swap(nil); refusal != nil {
+			return *refusal, nil
+		}
+		select {
+		case <-changed:
+		case <-refused:
+		case <-ctx.Done():
+			return Attempt{}, ctx.Err()
+		}
+	}
+}
+
+// reachableAt lists the addresses at which a phone may find a socket, likeliest first.
+func reachableAt(bound netip.AddrPort) []netip.AddrPort {
+	if !bound.Addr().IsUnspecified() {
+		return []netip.AddrPort{netip.AddrPortFrom(bound.Addr().Unmap(), bound.Port())}
+	}
+	var all []netip.AddrPort
+	interfaces, _ := net.Interfaces() // Without the list, loopback is all there is to offer.
+	for _, candidate := range interfaces {
+		if candidate.Flags&net.FlagUp == 0 || isVirtual(candidate.Name) {
+			continue
+		}
+		addresses, _ := candidate.Addrs()
+		for _, address := range addresses {
+			if prefix, err := netip.ParsePrefix(address.String()); err == nil && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
+				all = append(all, netip.AddrPortFrom(prefix.Addr(), bound.Port()))
+			}
+		}
+	}
+	if len(all) == 0 {
+		return []netip.AddrPort{netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), bound.Port())}
+	}
+	slices.SortStableFunc(all, func(a, b netip.AddrPort) int { return cmp.Compare(remoteness(a.Addr()), remoteness(b.Addr())) })
+	return all
+}
+
+// isVirtual reports an interface that leads only to containers and virtual machines.
+func isVirtual(name string) bool {
+	return slices.ContainsFunc([]string{"docker", "br-", "veth", "virbr", "vmnet", "vboxnet", "podman", "cni"},
+		func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
+}
+
+// remoteness ranks home networks first.
+func remoteness(address netip.Addr) int {
+	switch {
+	case address.IsPrivate() && address.As4()[0] == 192:
+		return 0
+	case address.IsPrivate():
+		return 1
+	}
+	return 2
+}

@@ -1,0 +1,148 @@
+package sms
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"earshot/internal/text"
+	"earshot/internal/tool"
+)
+
+// A tool's result must leave room in a model's context.
+const maxToolMessages, maxToolBody = 200, 4096
+
+// Tools are the agents' ways into the inbox.
+type Tools struct {
+	Counter *Counter
+	// Label returns a host's name for people.
+	Label func(host string) string
+}
+
+// AddTo defines the tools. They are offered only while the inbox is on.
+func (t Tools) AddTo(box *tool.Box) {
+	add := func(name, description, schema string, run func(context.Context, tool.Call) (string, error)) {
+		box.AddTool(tool.Tool{
+			Spec:    tool.Spec{Name: name, Description: description, Schema: []byte(`{"type":"object","properties":` + schema + `}`)},
+			Offered: func(tool.Audience) bool { return t.Counter.Config().SMS != nil },
+			Run:     run,
+		})
+	}
+	add("sms_recent", "List the newest SMS on the user's phone, each with its one-time code (otp) and age.",
+		`{"limit":{"type":"integer"},"q":{"type":"string","description":"Text that must occur"}}`, t.recent)
+	add("sms_search", "Search the SMS on the user's phone for a literal text, newest first.",
+		`{"query":{"type":"string"},"from":{"type":"string"},"since":{"type":"string","description":"Such as 2h, 7d or 2026-08-19"},`+
+			`"limit":{"type":"integer"}},"required":["query"]`, t.search)
+	add("sms_wait", "Wait for a one-time code to reach the user's phone by SMS. Call it after asking a site to send one. "+
+		"Also returns a code from the last 2 minutes, but never the same one twice.",
+		`{"from":{"type":"string"},"contains":{"type":"string"},"timeout":{"type":"integer","description":"Seconds; default 50, at most 600"}}`, t.wait)
+}
+
+// loose is an argument that models write as a string or as a number.
+type loose string
+
+func (l *loose) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '{', '[':
+		return errors.New("each must be a string or a number")
+	case '"', 'n':
+		return json.Unmarshal(data, (*string)(l))
+	}
+	*l = loose(data)
+	return nil
+}
+
+func (t Tools) reader(call tool.Call) Reader {
+	if s := call.Session; s.Key != "" {
+		return Reader{Key: s.Key, Name: t.Label(s.Host) + " · " + s.Name(), Host: s.Host}
+	}
+	name := cmp.Or(t.Label(call.Host), t.Counter.Config().Language.T("an MCP client", "MCP 客户端"))
+	return Reader{Key: fmt.Sprintf("%s:pid-%d", cmp.Or(call.Host, "mcp"), call.Process), Name: name, Host: call.Host}
+}
+
+func (t Tools) recent(_ context.Context, call tool.Call) (string, error) {
+	args, err := tool.Args[struct{ Limit, Q loose }](call)
+	if err != nil {
+		return "", err
+	}
+	return t.list(call, "sms_recent", Query{Text: string(args.Q)}, args.Limit)
+}
+
+func (t Tools) search(_ context.Context, call tool.Call) (string, error) {
+	args, err := tool.Args[struct{ Query, From, Since, Limit loose }](call)
+	if err != nil {
+		return "", err
+	} else if strings.TrimSpace(string(args.Query+args.From+args.Since)) == "" {
+		return "", errors.New("sms_search needs a query; sms_recent lists without one")
+	}
+	since, err := ParseSince(string(args.Since))
+	if err != nil {
+		return "", err
+	}
+	return t.list(call, "sms_search", Query{Text: string(args.Query), From: string(args.From), Since: since}, args.Limit)
+}
+
+func (t Tools) list(call tool.Call, kind string, q Query, limit loose) (result string, err error) {
+	if q.Limit, err = parseLimit(string(limit), maxToolMessages); err != nil {
+		return "", err
+	}
+	page, err := t.Counter.Read(t.reader(call), kind, q)
+	if err != nil {
+		return "", err
+	} else if len(page.Messages) == 0 {
+		return "No messages were found.", nil
+	}
+	return forModel(page.Messages), nil
+}
+
+func (t Tools) wait(ctx context.Context, call tool.Call) (string, error) {
+	args, err := tool.Args[struct{ From, Contains, Timeout loose }](call)
+	if err != nil {
+		return "", err
+	}
+	timeout, err := ParseTimeout(string(args.Timeout))
+	if err != nil {
+		return "", err
+	}
+	waited, err := t.Counter.Wait(ctx, t.reader(call), Wanted{From: string(args.From), Contains: string(args.Contains), Timeout: timeout})
+	if err != nil {
+		return "", err
+	} else if waited.Message == nil {
+		return "Timed out: " + waited.Why + ". Wait again, or look with sms_recent.", nil
+	}
+	return forModel([]Message{*waited.Message}), nil
+}
+
+// forModel gives each message one line of JSON, so that a body cannot pose as another message.
+func forModel(messages []Message) string {
+	var lines strings.Builder
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, m := range messages {
+		_ = encoder.Encode(struct { // Strings always encode.
+			From string  `json:"from"`
+			OTP  *string `json:"otp"`
+			Age  string  `json:"age"`
+			At   string  `json:"receivedAt"`
+			Body string  `json:"body"`
+		}{m.From, m.OTP, m.Age(), time.UnixMilli(m.ReceivedAt).Format(time.RFC3339), text.Cut(m.Body, maxToolBody)})
+	}
+	return Frame(lines.String())
+}
+
+// Frame marks the text of messages as strangers' data.
+func Frame(content string) string { return text.Untrusted("the phone's SMS inbox", content) }
+
+// Age says how old the message is by its own time: "12 s", "3 h 5 min", "40 days".
+func (m Message) Age() string {
+	age := time.Since(time.UnixMilli(m.ReceivedAt))
+	if days := int(age.Hours() / 24); days > 1 {
+		return strconv.Itoa(days) + " days"
+	}
+	return text.English.Duration(age)
+}
