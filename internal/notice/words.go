@@ -53,7 +53,7 @@ func (w Words) about(s Subject, kind Kind, mark, outcome string, at time.Time) N
 
 // StatusSlot is the Slot of a turn's live status, which its result takes over.
 func StatusSlot(s session.Session) string {
-	return fmt.Sprintf("turn/%s/%d", s.Key, s.Turn.Started.UnixMilli())
+	return fmt.Sprintf("turn/%s/%d/%d", s.Key, s.Turn.Number, s.Turn.Started.UnixMilli())
 }
 
 // ForResult reports the real end of a turn. said is the reply, or the cause of a failure.

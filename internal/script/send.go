@@ -59,11 +59,19 @@ func (s *Sender) send(ctx context.Context, peer link.Peer, request api.SendReque
 		return err
 	})
 	if err == nil && request.Wait && len(s.Outbox.Outlets()) > 0 {
-		sent.Fates, err = s.Outbox.Wait(ctx, sent.ID, func(fates []outbox.Fate) bool {
-			return outbox.Arrived(fates) && outbox.Tried(fates) || outbox.Settled(fates)
-		})
+		sent.Fates, err = s.awaitDelivery(ctx, sent.ID)
 	}
 	return sent, err
+}
+
+// awaitDelivery waits for the first channel to deliver, and then briefly for the rest, one of which may be dead.
+func (s *Sender) awaitDelivery(ctx context.Context, id int64) ([]outbox.Fate, error) {
+	if _, err := s.Outbox.Wait(ctx, id, func(fates []outbox.Fate) bool { return outbox.Arrived(fates) || outbox.Settled(fates) }); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return s.Outbox.Wait(ctx, id, outbox.Tried)
 }
 
 func (s *Sender) word(peer link.Peer, request api.SendRequest) (n notice.Notice, err error) {

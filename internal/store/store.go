@@ -65,6 +65,7 @@ func Open(path string) (*DB, error) {
 		}
 		return nil, fmt.Errorf("open the database %s: %w", path, err)
 	}
+	_ = os.Chmod(path+"-shm", 0o600) // The one file that does not take the database's mode.
 	return db, nil
 }
 
