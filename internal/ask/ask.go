@@ -98,13 +98,18 @@ type Side string
 const (
 	Desk  Side = "desk"
 	Phone Side = "phone"
+	// Either is for a host that saw an ask allowed and cannot tell by whom.
+	// It is recorded as the phone if that allowed it too, and otherwise as the desk.
+	Either Side = "either"
 )
 
 // Resolution is the host's word on how an ask ended.
 type Resolution struct {
 	ID string `json:"id,omitempty"`
 	// Match, without an ID, means the session's oldest pending ask with that Match.
-	Match   string  `json:"match,omitempty"`
+	Match string `json:"match,omitempty"`
+	// Sole, without either, means the turn's pending ask if it has exactly one.
+	Sole    bool    `json:"sole,omitempty"`
 	Outcome Outcome `json:"outcome"`
 	// By is empty when nobody answered.
 	By Side `json:"by,omitempty"`
@@ -131,6 +136,19 @@ type Record struct {
 	Answer  *Answer   `json:"answer,omitempty"` // The phone's.
 	Outcome Outcome   `json:"outcome,omitempty"`
 	By      Side      `json:"by,omitempty"`
+}
+
+// allowedByPhone reports whether the phone's answer allows the command or approves the plan.
+func (r Record) allowedByPhone() bool {
+	if r.State != Sent {
+		return false
+	}
+	for i, reply := range r.Answer.Replies {
+		if slices.Contains(reply.Selected, r.Questions[i].Approves) {
+			return true
+		}
+	}
+	return r.Answer.Allow
 }
 
 // Why an answer is not taken.

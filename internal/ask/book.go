@@ -100,16 +100,25 @@ func (b *Book) Reopen(tx *store.Tx, id string) error {
 	return b.save(tx, record)
 }
 
-// Resolve closes one of a session's asks as its host says, and reports whether one was pending.
-func (b *Book) Resolve(tx *store.Tx, session string, r Resolution) (bool, error) {
+// Resolve closes one of a session's asks as its host says, and returns who answered it.
+// That is nobody if none was pending.
+func (b *Book) Resolve(tx *store.Tx, session string, r Resolution) (Side, error) {
 	pending, err := PendingIn(tx, session)
+	if r.Sole {
+		pending = slices.DeleteFunc(pending, func(p Record) bool { return p.Lasting })
+	}
 	found := slices.IndexFunc(pending, func(p Record) bool {
-		return p.ID == r.ID || r.ID == "" && r.Match != "" && p.Match == r.Match
+		return p.ID == r.ID || r.ID == "" && r.Match != "" && p.Match == r.Match || r.Sole && len(pending) == 1
 	})
 	if err != nil || found < 0 {
-		return false, err
+		return "", err
 	}
-	return true, b.close(tx, pending[found], r.Outcome, r.By)
+	if r.By == Either {
+		if r.By = Desk; pending[found].allowedByPhone() {
+			r.By = Phone
+		}
+	}
+	return r.By, b.close(tx, pending[found], r.Outcome, r.By)
 }
 
 // Expire closes a session's pending asks because its turn has ended, or all of them with it.

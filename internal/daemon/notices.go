@@ -29,7 +29,7 @@ func wireNotices(p *parts) error {
 	pulse := &notify.Pulse{Notifier: p.notifier, Hide: p.secrets.Hide}
 	p.every(notify.Beat, "follow the sessions", func() error {
 		live, err := session.Live(p.db)
-		return errors.Join(err, p.desk.Reap(live), pulse.Check(live), p.asks.ExpireOverdue(p.db))
+		return errors.Join(err, p.desk.Reap(live), p.sessions.ReleaseOverdue(live), pulse.Check(live), p.asks.ExpireOverdue(p.db))
 	})
 	return nil
 }

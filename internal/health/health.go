@@ -25,4 +25,6 @@ type Report struct {
 	LastPoll time.Time `json:"lastPoll,omitzero"`
 	Backlog  int       `json:"backlog"`
 	Fallback bool      `json:"fallback,omitempty"`
+	// TwoWay means that the owner can answer on this channel.
+	TwoWay bool `json:"twoWay,omitempty"`
 }

@@ -127,7 +127,7 @@ func (n *Notifier) OnEvent(tx *store.Tx, c session.Change) error {
 		return quietly("stopped", notice.Situation{}.Result(session.Stopped).Silent)
 	case c.Ended != "":
 		return n.result(tx, c)
-	case e.Kind == session.Finished && e.More:
+	case e.Kind == session.Finished && s.State == session.Background:
 		return quietly("paused", "the turn waits for more work")
 	case e.Kind == session.Waiting:
 		situation, err := n.situation(tx, *s, e.At)

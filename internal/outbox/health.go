@@ -68,7 +68,7 @@ func (s *sender) health() health.Report {
 	defer s.mu.Unlock()
 	report := health.Report{
 		Name: s.Section.Name, Type: s.Section.Type, Level: health.Green, Fallback: s.Section.Fallback,
-		Errors: max(s.sends.count, s.polls.count), LastPoll: s.lastPoll,
+		Errors: max(s.sends.count, s.polls.count), LastPoll: s.lastPoll, TwoWay: s.Traits().TwoWay,
 	}
 	for _, failure := range []*channel.Error{s.sends.last, s.polls.last, s.Problem} {
 		if failure == nil || report.Level == health.Yellow {

@@ -55,7 +55,7 @@ func advance(before Session, e Event) Change {
 		if s.InTurn() {
 			c.Ended = cmp.Or(e.Outcome, Died)
 		}
-		s.State = Ended
+		s.State, s.Turn.Held, s.Outlasted = Ended, nil, nil
 	}
 	return c
 }
@@ -82,6 +82,7 @@ func (c *Change) prompted() {
 		s.Turn.Origin = origin // Somebody now waits for the result, whoever began.
 	}
 	s.State, s.Turn.Doing, s.Turn.Scheduled = Running, "", origin == Schedule
+	s.Turn.Held = nil
 	s.Turn.ReplyTo = cmp.Or(replyTo, s.Turn.ReplyTo)
 }
 
@@ -94,9 +95,9 @@ func (c *Change) finished() {
 	if !s.InTurn() {
 		s.begin(e, cmp.Or(e.Origin, Person))
 	}
-	s.Turn.Doing = ""
+	s.Turn.Doing, s.Turn.Held = "", s.hold(e)
 	outcome := cmp.Or(e.Outcome, Done)
-	if e.More && outcome == Done {
+	if e.More && outcome == Done || s.Turn.Held != nil {
 		s.State = Background
 		return
 	}

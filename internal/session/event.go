@@ -89,6 +89,9 @@ type Event struct {
 	Turn string `json:"turn,omitempty"`
 	// More says that a turn that is Done will be continued, so it is not reported yet.
 	More bool `json:"more,omitempty"`
+	// Awaits is More with a limit, for background work that may never end, such as a dev server.
+	// It maps each task's id to the longest that the task may hold back this result.
+	Awaits map[string]time.Duration `json:"awaits,omitempty"`
 
 	Ask        *ask.Ask        `json:"ask,omitempty"`
 	Resolution *ask.Resolution `json:"resolution,omitempty"`

@@ -72,12 +72,18 @@ func (r *Registry) apply(tx *store.Tx, e Event) error {
 	if e.Kind == Closed && e.Process.PID != 0 && before.Process.PID != 0 && e.Process != before.Process {
 		return nil // Another process has resumed it since.
 	}
+	if before.owesReplyAt(e) {
+		if err := r.release(tx, before, e.At); err != nil {
+			return err
+		}
+		return r.apply(tx, e)
+	}
 	change := advance(before, e)
 	switch {
 	case e.Kind == Resolved:
-		var wasPending bool
-		wasPending, err = r.asks.Resolve(tx, e.Key(), *e.Resolution)
-		change.AtDesk = change.AtDesk && wasPending
+		var by ask.Side
+		by, err = r.asks.Resolve(tx, e.Key(), *e.Resolution)
+		change.AtDesk = by == ask.Desk
 	case e.Kind == Closed || change.Ended != "":
 		err = r.asks.Expire(tx, e.Key(), e.Kind == Closed)
 	}

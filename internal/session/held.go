@@ -1,0 +1,67 @@
+package session
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"earshot/internal/store"
+)
+
+// Held is a result that is reported after all, unless background work continues its turn in time.
+type Held struct {
+	Text  string    `json:"text"`
+	Turn  string    `json:"turn,omitempty"`
+	Until time.Time `json:"until"`
+	Tasks []string  `json:"tasks"`
+}
+
+// hold returns nil for a result that has nothing to wait for.
+func (s Session) hold(e Event) *Held {
+	var longest time.Duration
+	for task, limit := range e.Awaits {
+		if !slices.Contains(s.Outlasted, task) {
+			longest = max(longest, limit)
+		}
+	}
+	if longest == 0 || cmp.Or(e.Outcome, Done) != Done {
+		return nil
+	}
+	return &Held{Text: e.Text, Turn: e.Turn, Until: e.At.Add(longest), Tasks: slices.Sorted(maps.Keys(e.Awaits))}
+}
+
+// owesReplyAt reports whether an event would drop a held result that a chat waits for.
+func (s Session) owesReplyAt(e Event) bool {
+	return s.Turn.Held != nil && s.Turn.ReplyTo != Chat{} && (e.Kind == Closed || e.Kind == Prompted && e.Origin != Machine)
+}
+
+func (s Session) overdue() bool { return s.Turn.Held != nil && time.Now().After(s.Turn.Held.Until) }
+
+// ReleaseOverdue ends those of the live sessions' turns whose background work has taken too long.
+func (r *Registry) ReleaseOverdue(live []Session) error {
+	for _, s := range live {
+		if !s.overdue() {
+			continue
+		}
+		if err := r.db.Write(func(tx *store.Tx) error {
+			current, _, err := Get(tx, s.Key)
+			if err != nil || !current.overdue() {
+				return err
+			}
+			return r.release(tx, current, time.Now())
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Registry) release(tx *store.Tx, s Session, at time.Time) error {
+	held := s.Turn.Held
+	s.Outlasted = held.Tasks
+	if err := save(tx, s); err != nil {
+		return err
+	}
+	return r.apply(tx, Event{At: at, Host: s.Host, Session: s.ID, Kind: Finished, Text: held.Text, Turn: held.Turn}.Stamp())
+}
