@@ -44,7 +44,8 @@ export class Asks {
   async answer(id, decision) {
     const ask = this.#open.get(id);
     if (!ask) throw new Error("it is no longer open in dsh");
-    const deciding = ask.decide(decision);
+    // Deferred, as deciding may close the ask at once, and close must find this attempt.
+    const deciding = Promise.resolve(decision).then(ask.decide);
     ask.won = deciding.catch(() => false);
     if (!(await deciding)) throw new Error("dsh did not take the answer");
   }

@@ -32,8 +32,7 @@ export function raceDesk(ctx, asks) {
       /** @param {string} outcome */
       const close = (outcome) => {
         state = "over";
-        // Deferred, so that an answer from the phone is on record as the winner first.
-        queueMicrotask(() => asks.close(id, outcome));
+        void asks.close(id, outcome);
       };
       /** @param {any} cause Why the page stopped waiting without an answer. */
       const unanswered = (cause) => {
