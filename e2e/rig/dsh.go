@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -25,6 +25,8 @@ type Dsh struct {
 
 	mu     sync.Mutex
 	frames []DshFrame
+	// arrived has a token while there may be frames that WaitFrame has not looked at.
+	arrived chan struct{}
 }
 
 // DshFrame is one event that dsh sent to its browser.
@@ -55,7 +57,7 @@ func (s *Sandbox) StartDsh(flags ...string) *Dsh {
 	s.T.Helper()
 	schedule := s.WriteFile(filepath.Join(s.Dir, "schedule.yml"), `- insert: [{id: schedule, name: "@deepseek-ai/dsh-schedule"}]`)
 	args := slices.Concat([]string{"web", "--patch", schedule}, flags, []string{"--no-open", "--host", "127.0.0.1", "--port", "0"})
-	d := &Dsh{Process: s.Start("dsh", args...), box: s}
+	d := &Dsh{Process: s.Start("dsh", args...), box: s, arrived: make(chan struct{}, 1)}
 	d.URL = d.WaitOutput(`dsh web: (http://[\d.:]+)\S*\s`)[1]
 	d.listen()
 	return d
@@ -78,6 +80,10 @@ func (d *Dsh) listen() {
 			d.mu.Lock()
 			d.frames = append(d.frames, frame)
 			d.mu.Unlock()
+			select {
+			case d.arrived <- struct{}{}:
+			default:
+			}
 		}
 	})
 }
@@ -86,16 +92,28 @@ func (d *Dsh) listen() {
 func (d *Dsh) Frames(session, kind string) []DshFrame {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.frames), func(f DshFrame) bool {
-		return f.Payload.SessionID != session || f.Payload.Type != kind && f.Payload.Event.Type != kind
-	})
+	var found []DshFrame
+	for i := range d.frames {
+		if p := &d.frames[i].Payload; (p.Type == kind || p.Event.Type == kind) && p.SessionID == session {
+			found = append(found, d.frames[i])
+		}
+	}
+	return found
 }
 
 // WaitFrame waits for the session's nth frame of one type, counting from 1.
 func (d *Dsh) WaitFrame(session, kind string, n int) DshFrame {
 	d.t.Helper()
-	WaitFor(d.t, fmt.Sprintf("dsh's %s number %d", kind, n), func() bool { return len(d.Frames(session, kind)) >= n })
-	return d.Frames(session, kind)[n-1]
+	for limit := time.After(Patience); ; {
+		if frames := d.Frames(session, kind); len(frames) >= n {
+			return frames[n-1]
+		}
+		select {
+		case <-d.arrived:
+		case <-limit:
+			d.t.Fatalf("gave up waiting for dsh's %s number %d", kind, n)
+		}
+	}
 }
 
 // Post sends JSON to a path of dsh's server and decodes the response into out.

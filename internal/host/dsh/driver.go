@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"earshot/internal/host/adapter"
@@ -16,8 +15,6 @@ type driver struct {
 	plugin *adapter.Conn
 	turns  *translator
 	asks   *asks
-	// queued has the session of each prompt that dsh has not yet taken in, by command id.
-	queued sync.Map
 }
 
 // order is the body of a call to the plugin.
@@ -53,10 +50,10 @@ func (d *driver) Do(ctx context.Context, c session.Command) (result session.Resu
 }
 
 func (d *driver) prompt(ctx context.Context, o order) error {
-	d.queued.Store(o.ID, o.Session)
+	d.turns.queued.Store(o.ID, o.Session)
 	err := d.plugin.Call(ctx, "prompt", o, nil)
 	if err != nil {
-		d.queued.Delete(o.ID)
+		d.turns.queued.Delete(o.ID)
 	}
 	return err
 }
@@ -64,8 +61,8 @@ func (d *driver) prompt(ctx context.Context, o order) error {
 // stop discards the phone's queued prompts, which dsh would otherwise run after whatever comes next.
 func (d *driver) stop(ctx context.Context, c session.Command) error {
 	o := order{Command: c, Children: d.turns.stopping(c.Session)}
-	for id := range d.queued.Range {
-		if d.queued.CompareAndDelete(id, c.Session) {
+	for id := range d.turns.queued.Range {
+		if d.turns.queued.CompareAndDelete(id, c.Session) {
 			o.Discard = append(o.Discard, id.(string))
 		}
 	}

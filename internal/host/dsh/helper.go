@@ -29,9 +29,6 @@ func runHelper(ctx context.Context, dir home.Dir, _ []string, in io.Reader, out 
 	where := loadAddress(dir)
 	turns.report = func(e session.Event) {
 		e.Process, e.URL = process, where.of(e.Session)
-		if e.Kind == session.Prompted {
-			orders.queued.Delete(e.Command)
-		}
 		up.Report(e)
 	}
 	adapter.On(conn, "hello", func(h hello) {

@@ -2,7 +2,6 @@ package dsh
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -10,13 +9,12 @@ import (
 	"earshot/internal/session"
 )
 
-// settleTime is how long dsh gets to start the next turn, once nothing that a paused one waited for is left.
-const settleTime = 5 * time.Second
-
 // translator turns dsh's events into the model's. dsh runs one piece of work as several turns: a goal's
 // rounds, and the turns that take in a background child's result. The model sees them as one.
 type translator struct {
 	report func(session.Event)
+	// queued has the session of each prompt from the phone that dsh has not yet taken in, by command id.
+	queued sync.Map
 
 	mu    sync.Mutex
 	roots map[string]*root
@@ -41,6 +39,8 @@ type turn struct {
 	started  bool // Its start has been reported.
 	forGoal  bool // A goal was being pursued in it.
 	goalTurn bool // dsh started it for a goal.
+	forPhone bool // It took in a prompt from the phone.
+	reported bool // Its reply has been, although the work goes on.
 	reply    string
 }
 
@@ -99,7 +99,7 @@ func (t *translator) onTurn(r *root, e event, tell func(session.Event)) {
 			r.turn.claimed = append(r.turn.claimed, e.Data.Message)
 		}
 	case "step/start":
-		r.takeIn(tell)
+		t.takeIn(r, tell)
 	case "assistant/message":
 		r.turn.reply = e.Data.Message.text()
 	case "pulse", "tool/call", "tool/code-dispatch-start", "tool/result":
@@ -118,10 +118,13 @@ func (t *translator) onTurn(r *root, e event, tell func(session.Event)) {
 }
 
 // takeIn reports the claimed messages. The last one before the first step is what started the turn.
-func (r *root) takeIn(tell func(session.Event)) {
+func (t *translator) takeIn(r *root, tell func(session.Event)) {
 	claimed := r.turn.claimed
 	r.turn.claimed = nil
 	prompted := func(m message, origin session.Origin) {
+		if _, ours := t.queued.LoadAndDelete(m.Source.RPCID); ours {
+			r.turn.forPhone = true
+		}
 		tell(session.Event{Kind: session.Prompted, Text: m.text(), Origin: origin, Command: m.Source.RPCID})
 	}
 	if last := len(claimed) - 1; last >= 0 && !r.turn.started {
@@ -140,7 +143,7 @@ func (r *root) takeIn(tell func(session.Event)) {
 }
 
 func (t *translator) end(r *root, reason ending, tell func(session.Event)) {
-	r.takeIn(tell)
+	t.takeIn(r, tell)
 	ended := r.turn
 	outcome, said := reason.outcome(ended.reply)
 	// dsh rejects a goal's round that a person's prompt has overtaken, and offers it again later.
@@ -148,6 +151,10 @@ func (t *translator) end(r *root, reason ending, tell func(session.Event)) {
 	switch {
 	case !ended.started && outcome == session.Done:
 		r.turn = nil // It found nothing to do.
+	case outcome == session.Done && t.waits(r) && r.paused != nil && ended.forPhone:
+		// The owner asked something in the meantime, and must not wait for the rest of the work.
+		t.finish(r, session.Done, ended.reply)
+		r.paused = &turn{forGoal: ended.forGoal, reported: true}
 	case overtaken || outcome == session.Done && t.waits(r):
 		if r.paused != nil {
 			ended.reply = cmp.Or(ended.reply, r.paused.reply)
@@ -166,96 +173,20 @@ func (t *translator) conclude(r *root, last *turn) {
 	if r.paused != nil {
 		last.reply = cmp.Or(last.reply, r.paused.reply)
 	}
-	if last.forGoal && r.goal.Phase == "blocked" {
+	switch {
+	case last.forGoal && r.goal.Phase == "blocked":
 		t.finish(r, session.Failed, strings.TrimSpace(r.goal.BlockedReason.Message+"\n\n"+last.reply))
-		return
+	case last.reported:
+		r.paused = nil
+	default:
+		t.finish(r, session.Done, last.reply)
 	}
-	t.finish(r, session.Done, last.reply)
 }
 
 func (t *translator) finish(r *root, outcome session.Outcome, said string) {
 	r.turn, r.paused = nil, nil
 	clear(r.calls)
 	t.report(session.Event{Session: r.id, Kind: session.Finished, Outcome: outcome, Text: said})
-}
-
-func (t *translator) waits(r *root) bool { return r.goal.continues() || len(t.children(r.id)) > 0 }
-
-// watchPause ends a pause that no turn follows: a goal ran out of rounds, or a child's result woke nobody.
-func (t *translator) watchPause(r *root) {
-	stalled := func() bool { return t.roots[r.id] == r && r.paused != nil && r.turn == nil && !t.waits(r) }
-	if r.settle != nil {
-		r.settle.Stop()
-	}
-	if stalled() {
-		r.settle = time.AfterFunc(settleTime, func() {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			if stalled() {
-				t.conclude(r, r.paused)
-			}
-		})
-	}
-}
-
-func (t *translator) onChild(e event) {
-	if e.Type == "agent/created" || e.Type == "agent/known" {
-		t.parents[e.Session] = e.Parent
-	}
-	r := t.rootOf(e.Session)
-	switch e.Type {
-	case "agent/disposed":
-		delete(t.parents, e.Session)
-	case "turn/end":
-		t.report(session.Event{Session: e.Session, Kind: session.Ignored, Title: e.Title, Folder: e.Folder, Text: "a subagent's turn"})
-	}
-	if r == nil {
-		return
-	}
-	r.track(e)
-	// A child's work is a sign that its root is alive.
-	if e.Type == "pulse" && (r.turn != nil || r.paused != nil) {
-		t.report(session.Event{Session: r.id, Kind: session.Active, Text: r.doing()})
-	}
-	t.watchPause(r)
-}
-
-// rootOf returns the root that a session works for; nil if that is unknown.
-func (t *translator) rootOf(id string) *root {
-	for range len(t.parents) + 1 {
-		if r := t.roots[id]; r != nil {
-			return r
-		}
-		id = t.parents[id]
-	}
-	return nil
-}
-
-func (t *translator) children(id string) []string {
-	var found []string
-	for child := range t.parents {
-		if r := t.rootOf(child); r != nil && r.id == id {
-			found = append(found, child)
-		}
-	}
-	slices.Sort(found)
-	return found
-}
-
-// stopping returns the subagents that a stop must reach too.
-func (t *translator) stopping(id string) []string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.children(id)
-}
-
-// stopped ends a pause, which dsh has no turn to stop for.
-func (t *translator) stopped(id string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if r := t.roots[id]; r != nil && r.paused != nil && r.turn == nil {
-		t.finish(r, session.Stopped, "")
-	}
 }
 
 // leave forgets every session, and returns their ids.

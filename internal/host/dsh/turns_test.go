@@ -137,6 +137,18 @@ func TestTurnsAreTranslated(t *testing.T) {
 			s.end("waiting", completed)
 			s.child("a", "s", "agent/disposed")
 		}, "person; more waiting; done waiting"},
+		"a prompt from the phone during a pause is answered at once": {func(s *story) {
+			s.begin(byPerson)
+			s.child("a", "s", "agent/created")
+			s.end("waiting", completed)
+			s.turns.queued.Store("c1", "s")
+			s.begin(`{"kind":"user","rpcId":"c1"}`)
+			s.end("not yet", completed)
+			s.child("a", "s", "agent/disposed")
+			time.Sleep(time.Minute)
+			s.begin(`{"kind":"subagent-settled"}`)
+			s.end("all in", completed)
+		}, "person; more waiting; person c1; done not yet; machine; done all in"},
 		"a pause is stopped": {func(s *story) {
 			s.begin(byPerson)
 			s.child("a", "s", "agent/created")

@@ -2,9 +2,9 @@
 // and adds a section to the settings. dsh loads it as a classic script.
 /** @type {any} */ (globalThis).__ModuleLoader__.load({
   id: "dsh-earshot",
-  /** @param {(name: string) => any} require */
-  factory(require) {
-    const { createElement: h, useEffect, useState } = require("react");
+  /** @param {(name: string) => any} load */
+  factory(load) {
+    const { createElement: h, useEffect, useState } = load("react");
 
     /**
      * @typedef {{name: string, state: string, cause?: string, cure?: string}} Light
