@@ -3,6 +3,9 @@ package rig
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
 )
 
 // UseClaude puts Claude Code on the sandbox's PATH, points it at the model and skips its first-run screens.
@@ -27,6 +30,23 @@ func (s *Sandbox) StartClaude(flags ...string) *Terminal {
 	term.WaitText("❯")
 	return term
 }
+
+// Choose presses a key in the dialog that shows text, until that goes: Claude Code ignores keys just after opening one.
+func (term *Terminal) Choose(text, key string) {
+	term.box.T.Helper()
+	term.WaitText(text)
+	pressed := time.Now().Add(-claudeKeyDelay / 2)
+	WaitFor(term.box.T, strconv.Quote(text)+" to take "+key, func() bool {
+		open := strings.Contains(term.Screen(), text)
+		if open && time.Since(pressed) > claudeKeyDelay {
+			term.Press(key)
+			pressed = time.Now()
+		}
+		return !open
+	})
+}
+
+const claudeKeyDelay = 1500 * time.Millisecond
 
 // ClaudeTool is the name under which Claude Code offers one of Earshot's tools to the model.
 func ClaudeTool(name string) string { return "mcp__plugin_earshot_earshot__" + name }

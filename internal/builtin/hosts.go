@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"earshot/internal/host"
+	"earshot/internal/host/claude"
 	"earshot/internal/host/dsh"
 )
 
@@ -9,5 +10,6 @@ import (
 func Hosts() []host.Host {
 	return []host.Host{
 		dsh.Host(),
+		claude.Host(),
 	}
 }

@@ -23,6 +23,7 @@ func (a *app) commands() []*cobra.Command {
 		a.versionCommand(),
 		a.linkCommand(),
 		a.mcpCommand(),
+		a.hookCommand(),
 	}
 }
 

@@ -1,0 +1,31 @@
+// Package claude connects Claude Code, in three ways that share one translation of its hook events:
+//
+//   - A mod in the plugin forwards a terminal session's events to a helper, and carries out commands.
+//   - The plugin's command hooks report whenever no helper does. They always relay the main agent's asks.
+//   - The daemon drives the sessions that it starts itself over stream-json.
+package claude
+
+import (
+	"earshot/internal/config"
+	"earshot/internal/host"
+	"earshot/internal/session"
+)
+
+const name = "claude"
+
+// Host describes Claude Code.
+func Host() host.Host {
+	return host.Host{
+		Name: name, Label: "Claude Code",
+		Can: session.Abilities{
+			Verbs: []session.Verb{
+				session.Prompt, session.Steer, session.Inject, session.Wake, session.Stop, session.Answer,
+				session.Badge, session.Warn, session.Start, session.Resume, session.List,
+			},
+			Approvals: true, Questions: true, Commands: true, Private: true, Schedule: true,
+		},
+		Defaults: config.Host{Notify: "on", Detail: config.Full},
+		Inspect:  inspect, Install: install, Uninstall: uninstall, Refresh: refresh,
+		Link: runHelper, Serve: serve,
+	}
+}

@@ -1,0 +1,183 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"earshot/internal/home"
+	"earshot/internal/host/adapter"
+	"earshot/internal/proc"
+	"earshot/internal/session"
+	"earshot/internal/uplink"
+)
+
+const (
+	// submitPatience is how long a prompt may take to enter before it counts as queued.
+	submitPatience = 3 * time.Second
+	// deskPatience is the most that a hung daemon may delay a dialog or an exit.
+	deskPatience = 300 * time.Millisecond
+)
+
+// helper is `earshot link claude`, the mod's other half.
+type helper struct {
+	home    home.Dir
+	conn    *adapter.Conn
+	up      *uplink.Uplink
+	process proc.ID
+	turns   turns
+	// origins has the kind of sender of each prompt that has not begun its turn, by its text.
+	origins map[string]string
+	submits sync.WaitGroup
+	// standIns holds the subagents' requests that the phone may answer, by ask id.
+	standIns sync.Map
+}
+
+// place is where the mod says that an event happened.
+type place struct {
+	Session string `json:"session"`
+	Folder  string `json:"folder"`
+}
+
+type modPrompt struct {
+	Text   string `json:"text"`
+	Origin string `json:"origin"`
+	Joins  bool   `json:"joins"` // Submitted while a turn runs.
+}
+
+type modEnd struct {
+	Reason string `json:"reason"`
+	Answer string `json:"answer"`
+}
+
+func runHelper(ctx context.Context, dir home.Dir, _ []string, in io.Reader, out io.Writer) error {
+	h := &helper{home: dir, conn: adapter.New(out), process: proc.Identify(os.Getppid()), origins: map[string]string{}}
+	h.up = h.conn.Open(uplink.Options{Home: dir, Host: name, Driver: h, Drives: true, OnAskClosed: h.dropStandIn})
+	h.turns.send = h.up.Report
+	defer h.submits.Wait()
+	defer h.up.Close()
+
+	adapter.Serve(h.conn, "hello", func(context.Context, struct{}) (string, error) {
+		return fmt.Sprintf("%d:%d", h.process.PID, os.Getpid()), nil
+	})
+	adapter.On(h.conn, "place", h.onPlace)
+	adapter.On(h.conn, "hook", h.turns.hook)
+	adapter.On(h.conn, "prompt", h.onPrompt)
+	adapter.On(h.conn, "turn.start", h.onStart)
+	adapter.On(h.conn, "turn.complete", h.onEnd)
+	adapter.Serve(h.conn, "offer", h.offer)
+	adapter.On(h.conn, "taken", h.onTaken)
+	adapter.Serve(h.conn, "flush", func(ctx context.Context, _ struct{}) (any, error) {
+		ctx, cancel := context.WithTimeout(ctx, deskPatience)
+		defer cancel()
+		h.up.Flush(ctx)
+		return nil, nil
+	})
+	h.conn.Run(ctx, in)
+	return nil
+}
+
+func (h *helper) onPlace(p place) {
+	h.turns.enter(p.Session, p.Folder, h.process)
+	h.turns.report(session.Event{Kind: session.Seen})
+}
+
+func originOf(kind string) session.Origin {
+	switch kind {
+	case "composer", "bridge", "slack-ping", "auto-continuation":
+		return session.Person
+	case "scheduled-trigger":
+		return session.Schedule
+	}
+	return session.Machine
+}
+
+func (h *helper) onPrompt(p modPrompt) {
+	if len(h.origins) > 64 {
+		clear(h.origins) // Prompts that joined a turn never begin one.
+	}
+	h.origins[digest(p.Text)] = p.Origin
+	h.origins[""] = p.Origin
+	if p.Joins && originOf(p.Origin) == session.Person {
+		h.turns.report(session.Event{Kind: session.Prompted, Text: p.Text})
+	}
+}
+
+func (h *helper) onStart(p modPrompt) {
+	// A slash command, or another plugin's rewrite, starts its turn with other words than were submitted.
+	origin, known := h.origins[digest(p.Text)]
+	if !known {
+		origin = h.origins[""]
+	}
+	delete(h.origins, digest(p.Text))
+	delete(h.origins, "")
+	h.turns.begin(p.Text, originOf(origin), !known || origin == "plugin")
+}
+
+func (h *helper) onEnd(e modEnd) {
+	switch e.Reason {
+	case "aborted":
+		h.turns.end(session.Stopped, "")
+	case "error":
+		h.turns.end(session.Failed, e.Answer)
+	case "refusal":
+		h.turns.end(session.Blocked, e.Answer)
+	default:
+		h.turns.end(session.Done, e.Answer)
+	}
+}
+
+// Do implements session.Driver.
+func (h *helper) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	if command.Verb == session.Answer {
+		return session.Result{}, h.answerStandIn(ctx, command)
+	}
+	if id, _ := h.turns.current(); id != command.Session {
+		return session.Result{}, session.ErrUnreachable
+	}
+	switch command.Verb {
+	case session.Prompt, session.Steer, session.Wake:
+		return session.Result{}, h.submit(ctx, command)
+	case session.Inject, session.Stop, session.Badge, session.Warn:
+		return session.Result{}, h.conn.Call(ctx, string(command.Verb), command.Text, nil)
+	}
+	return session.Result{}, fmt.Errorf("a session of Claude Code cannot %s", command.Verb)
+}
+
+// submit returns once a prompt has entered, or waits in Claude Code's queue.
+func (h *helper) submit(ctx context.Context, command session.Command) error {
+	_, running := h.turns.current()
+	h.turns.submit(command)
+	outcome, queued := make(chan error), make(chan struct{})
+	defer close(queued)
+	h.submits.Go(func() {
+		err := h.conn.Call(context.WithoutCancel(ctx), string(command.Verb), command.Text, nil)
+		if err == nil && command.Verb == session.Steer {
+			h.turns.entered(command.ID)
+		}
+		select {
+		case outcome <- err:
+		case <-queued:
+			if err != nil && !errors.Is(err, adapter.ErrGone) {
+				h.turns.refuse(command.ID, err.Error())
+			}
+		}
+	})
+	patience := submitPatience
+	if running {
+		patience = 100 * time.Millisecond
+	}
+	select {
+	case err := <-outcome:
+		if err != nil {
+			h.turns.withdraw(command.ID)
+		}
+		return err
+	case <-time.After(patience):
+		return nil
+	}
+}

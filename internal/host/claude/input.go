@@ -1,0 +1,140 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/session"
+)
+
+// How long background work may hold back a turn's result. A subagent ends sooner or later and
+// brings the real answer; a shell or a monitor is as likely to be a server that never ends.
+const (
+	agentHold = 10 * time.Minute
+	shellHold = 30 * time.Second
+)
+
+// toolAllowed is the mod's own event, in the shape of a hook's: a shell command is about to run.
+const toolAllowed = "ToolAllowed"
+
+// input is what Claude Code gives a hook, for any event.
+type input struct {
+	Event      string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	PromptID   string `json:"prompt_id"`
+	Agent      string `json:"agent_id"` // Set inside a subagent.
+	Folder     string `json:"cwd"`
+	Transcript string `json:"transcript_path"`
+	Title      string `json:"session_title"`
+
+	Source  string `json:"source"`
+	Reason  string `json:"reason"`
+	Prompt  string `json:"prompt"`
+	Message string `json:"last_assistant_message"`
+	Error   string `json:"error"`
+	Tasks   []struct {
+		ID   string `json:"id"`
+		Type string `json:"type"`
+	} `json:"background_tasks"`
+
+	toolCall
+	Batch []struct {
+		toolCall
+		Response json.RawMessage `json:"tool_response"`
+	} `json:"tool_calls"`
+}
+
+// events translates a hook's input with no knowledge of earlier ones. The caller names the session.
+func (in input) events() []session.Event {
+	if e, ok := in.result(); ok {
+		if in.Event == "Interrupt" && in.Reason == "permission_denied" && in.Source == "user" {
+			return []session.Event{resolved(ask.Resolution{Sole: true, Outcome: ask.Denied, By: ask.Desk}), e}
+		}
+		return []session.Event{e}
+	}
+	switch in.Event {
+	case "SessionStart":
+		if in.Source == "compact" {
+			return []session.Event{{Kind: session.Seen, Title: in.Title}}
+		}
+		return []session.Event{{Kind: session.Opened, Title: in.Title}}
+	case "UserPromptSubmit":
+		return []session.Event{{Kind: session.Prompted, Text: in.Prompt, Origin: in.origin(), Title: in.Title}}
+	case "PreToolUse":
+		return []session.Event{{Kind: session.Active, Text: in.doing()}}
+	case toolAllowed:
+		return []session.Event{resolved(in.ran(in.Agent))}
+	case "PostToolUse", "PostToolUseFailure":
+		return []session.Event{resolved(in.ran(in.Agent)), {Kind: session.Active}}
+	case "PostToolBatch":
+		// Whichever of these calls still has an open ask did not run.
+		var events []session.Event
+		for _, call := range in.Batch {
+			events = append(events, resolved(call.refused(in.Agent, call.Response)))
+		}
+		return events
+	case "SubagentStop":
+		return []session.Event{{Kind: session.Ignored, Text: "a subagent's turn"}}
+	case "SessionEnd":
+		// "other" is a signal, such as the terminal's closing. The rest are the user's own commands.
+		if in.Reason == "other" {
+			return []session.Event{{Kind: session.Closed}}
+		}
+		return []session.Event{{Kind: session.Closed, Outcome: session.Stopped}}
+	}
+	return nil
+}
+
+// result translates the events that end the main agent's turn.
+func (in input) result() (session.Event, bool) {
+	e := session.Event{Kind: session.Finished, Text: in.Message}
+	switch {
+	case in.Agent != "":
+	case in.Event == "Stop":
+		e.Outcome, e.Awaits = session.Done, in.awaits()
+	case in.Event == "Interrupt":
+		e.Outcome = session.Stopped
+	case in.Event == "StopFailure" && in.Error == "max_output_tokens":
+		e.Outcome = session.Limit
+	case in.Event == "StopFailure":
+		e.Outcome, e.Text = session.Failed, cmp.Or(in.Message, in.Error)
+	}
+	if e.Outcome == "" {
+		return e, false
+	}
+	if in.PromptID != "" {
+		// One prompt has several Stops when another hook sends the model back to work.
+		e.Turn = digest(in.PromptID, in.Message)
+	}
+	e.Title = cmp.Or(in.Title, titleOf(in.Transcript))
+	return e, true
+}
+
+func (in input) awaits() map[string]time.Duration {
+	limits := map[string]time.Duration{}
+	for i, task := range in.Tasks {
+		id := cmp.Or(task.ID, strconv.Itoa(i))
+		if limits[id] = shellHold; task.Type == "subagent" || task.Type == "workflow" {
+			limits[id] = agentHold
+		}
+	}
+	return limits
+}
+
+func (in input) origin() session.Origin {
+	switch {
+	case in.Source == "loop_wakeup" || in.Source == "schedule_wakeup":
+		return session.Schedule
+	case in.Source == "system" || in.Source == "poll_event" || strings.HasPrefix(in.Prompt, "<task-notification>"):
+		return session.Machine
+	}
+	return session.Person
+}
+
+func resolved(r ask.Resolution) session.Event {
+	return session.Event{Kind: session.Resolved, Resolution: &r}
+}

@@ -1,0 +1,97 @@
+package claude
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+
+	"earshot/internal/host"
+	"earshot/internal/host/headless"
+	"earshot/internal/session"
+)
+
+// launcher starts, resumes and lists sessions for the daemon.
+type launcher struct {
+	host.Daemon
+	pool *headless.Pool
+	// tasks has the goroutines that follow the sessions. They end with their processes.
+	tasks sync.WaitGroup
+	// opening keeps two resumes of one session from making two processes.
+	opening sync.Mutex
+}
+
+func serve(ctx context.Context, daemon host.Daemon) {
+	l := &launcher{Daemon: daemon, pool: headless.NewPool(daemon)}
+	detach := daemon.Control.Attach(name, l)
+	<-ctx.Done()
+	detach()
+	l.pool.Close()
+	l.opening.Lock()
+	defer l.opening.Unlock()
+	l.tasks.Wait()
+}
+
+// Do implements session.Driver.
+func (l *launcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	own, err := findOwnFolder()
+	if err != nil {
+		return session.Result{}, err
+	}
+	switch command.Verb {
+	case session.List:
+		return session.Result{Listed: own.sessions()}, nil
+	case session.Start:
+		command.Session = newUUID()
+	case session.Resume:
+		if !isSessionID(command.Session) {
+			return session.Result{}, fmt.Errorf("%.60q is not the id of a Claude Code session", command.Session)
+		}
+	default:
+		return session.Result{}, fmt.Errorf("only a session of Claude Code can %s", command.Verb)
+	}
+	l.opening.Lock()
+	defer l.opening.Unlock()
+	key := session.Key(name, command.Session)
+	if l.Control.Reachable(key) {
+		return session.Result{Session: command.Session}, nil
+	}
+	// A second process would fork the conversation behind the terminal's back.
+	if known, _, err := session.Get(l.DB, key); err != nil {
+		return session.Result{}, err
+	} else if known.Live() && known.Process.PID != 0 && !known.Process.Gone() {
+		return session.Result{}, fmt.Errorf("it is open in a Claude Code that takes no messages from Earshot: %w", session.ErrUnreachable)
+	}
+	return session.Result{Session: command.Session}, l.open(ctx, own, command)
+}
+
+func (l *launcher) open(ctx context.Context, own ownFolder, command session.Command) error {
+	// Claude Code knows nothing of a session that never had a prompt.
+	naming, mode := "--session-id", "manual"
+	if command.Verb == session.Resume && own.hasTranscript(command.Session) {
+		naming = "--resume"
+	}
+	if command.Unattended {
+		mode = "dontAsk"
+	}
+	s := newStream(l, command.Session)
+	child, err := l.pool.Start(ctx, headless.Spec{
+		Program: name, Folder: command.Folder, Env: []string{reporterVariable + "=" + daemonReports}, OnLine: s.onLine,
+		Args: []string{
+			"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--replay-user-messages",
+			"--permission-prompt-tool", "stdio", "--permission-mode", mode, naming, command.Session,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, child, command.Folder)
+}
+
+// newUUID makes an id in the form that Claude Code demands of sessions and messages.
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // It never fails.
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

@@ -1,0 +1,258 @@
+// Earshot's mod: it forwards a terminal session's events to `earshot link claude` and carries out
+// its commands. The lines between them are described in Earshot's internal/host/adapter/conn.go.
+// A mod has no Node APIs, and its `$` may be passed only to functions of this file.
+
+/** @typedef {any} Engine Claude Code's `$`. Its typings are written by each build, and are not shipped. */
+/** @typedef {{id: string, decision?: object}} Verdict The phone's decision; none means that it will not answer. */
+/** @typedef {{body?: any, error?: string}} Reply */
+
+/** Filled in by `earshot install`. */
+const site = { binary: "", home: "" };
+
+/** One more than an event may carry, so that the helper can tell that a text was cut. */
+const maxText = (2 << 20) + 1;
+const away = "Earshot's helper is not running; `earshot doctor` says why";
+
+/** @type {unknown} The running helper. */
+let token;
+/** @type {string | undefined} */
+let turnId;
+let lastId = 0;
+/** @type {Map<number, (reply: Reply) => void>} */
+const waiting = new Map();
+/** @type {Map<string, (verdict: Verdict) => void>} */
+const standIns = new Map();
+/** @type {Set<string>} */
+const commands = new Set();
+
+function ignore() {}
+
+/** @param {Engine} $ @param {object} message */
+function write($, message) {
+  if (!token) return;
+  const line = JSON.stringify(message, (_, value) => (typeof value === "string" ? value.slice(0, maxText) : value));
+  // One send takes 4 MiB. The first line end closes any line of which a piece was refused.
+  for (const text of `\n${line}\n`.match(/[^]{1,500000}/gu) ?? []) $.process.send({ token, text }).catch(ignore);
+}
+
+/** @param {Engine} $ @param {string} type @param {unknown} [body] @returns {Promise<any>} */
+function call($, type, body) {
+  return new Promise((resolve, reject) => {
+    if (!token) return reject(new Error(away));
+    waiting.set(++lastId, ({ body, error }) => (error ? reject(new Error(error)) : resolve(body)));
+    write($, { type, id: lastId, body });
+  });
+}
+
+/** @param {Engine} $ @param {object} prompt */
+async function submit($, prompt) {
+  const { drop } = await $.prompt.submit(prompt);
+  if (drop !== undefined) throw new Error(`Claude Code did not take the message: ${drop}`);
+}
+
+/** @param {Engine} $ @param {string} type @param {any} body */
+async function carryOut($, type, body) {
+  switch (type) {
+    case "prompt":
+      return submit($, { text: body, asUser: true });
+    case "steer":
+      return submit($, { text: body, asUser: true, wait: false });
+    case "wake":
+      return submit($, { text: body });
+    case "inject": {
+      const { deny } = await $.session.append({ message: { type: "user", content: [{ type: "text", text: body }] } });
+      if (deny) throw new Error(deny);
+      return;
+    }
+    case "stop":
+      return turnId && $.turn.abort({ turnId });
+    case "badge":
+      return $.ui.status(body || undefined);
+    case "warn":
+      return $.ui.log(body);
+    case "decide": {
+      const settle = standIns.get(body.id);
+      if (!settle) throw new Error("the desk has answered");
+      standIns.delete(body.id);
+      return settle(body);
+    }
+    case "catalog":
+      for (const { name, description, hint } of body.commands) {
+        const spec = { name, description, argumentHint: hint, immediate: true };
+        await $.command.register(spec).then(() => commands.add(name), ignore);
+      }
+      return;
+  }
+  throw new Error(`restart Claude Code to let Earshot use "${type}"`);
+}
+
+/** @param {Engine} $ @param {string} line */
+async function receive($, line) {
+  const { type, id, body, error } = JSON.parse(line);
+  if (!type) {
+    waiting.get(id)?.({ body, error });
+    waiting.delete(id);
+    return;
+  }
+  try {
+    await carryOut($, type, body);
+    if (id) write($, { id });
+  } catch (thrown) {
+    if (id) write($, { id, error: /** @type {Error} */ (thrown)?.message || "failed" });
+  }
+}
+
+/** @param {Engine} $ */
+async function readToEnd($) {
+  for (let partial = ""; ; ) {
+    const piece = await $.process.read({ token });
+    if (piece.exit) return;
+    if (piece.stream !== "stdout") continue;
+    const lines = (partial + piece.text).split("\n");
+    partial = lines.pop() ?? "";
+    for (const line of lines) receive($, line).catch(ignore);
+  }
+}
+
+/** @param {Engine} $ @param {string} session */
+async function announce($, session) {
+  write($, { type: "place", body: { session, folder: await $.session.root() } });
+}
+
+/**
+ * Keeps a helper running. While one is, the plugin's command hooks leave the reporting to it.
+ * @param {Engine} $ @param {() => void} tried Called after each start, whatever came of it.
+ */
+async function keepHelper($, tried) {
+  for (let failures = 0; ; failures++) {
+    const started = Date.now();
+    try {
+      ({ token } = await $.process.open({ argv: [site.binary, "link", "claude"], cwd: site.home, env: { EARSHOT_HOME: site.home } }));
+      await announce($, await $.session.id());
+      call($, "hello")
+        .then((reporter) => $.env.set("EARSHOT_CLAUDE_REPORTER", reporter))
+        .catch(ignore)
+        .finally(tried);
+      await readToEnd($);
+    } catch {
+      // Claude Code works without Earshot.
+    }
+    token = undefined;
+    for (const settle of waiting.values()) settle({ error: away });
+    for (const [id, settle] of standIns) settle({ id });
+    waiting.clear();
+    tried();
+    await $.env.set("EARSHOT_CLAUDE_REPORTER", undefined);
+    if (Date.now() - started > 60_000) failures = 0;
+    await $.clock.sleep(Math.min(250 * 2 ** failures, 60_000));
+  }
+}
+
+/**
+ * Lets the phone and the desk race for a subagent's request, whose own dialog waits for this to end.
+ * @param {Engine} $ @param {any} request @returns {Promise<object | undefined>} A decision, or none for that dialog.
+ */
+async function standIn($, request) {
+  const offered = await call($, "offer", request);
+  if (!offered) return undefined;
+  const { id } = offered;
+  /** @type {Promise<Verdict>} */
+  const phone = new Promise((resolve) => standIns.set(id, resolve));
+  const question = `A subagent wants to use ${request.tool_name}, and your phone can answer. Decide here instead?`;
+  const desk = $.ui
+    .ask(question, { header: "Earshot", options: ["Review it here", "Deny"] })
+    .catch(ignore)
+    .then((/** @type {string | undefined} */ choice) => {
+      if (!standIns.delete(id)) return phone;
+      const denied = choice === "Deny";
+      write($, { type: "taken", body: { id, denied } });
+      return { id, decision: denied ? { behavior: "deny", message: "The user declined." } : undefined };
+    });
+  return (await Promise.race([phone, desk])).decision;
+}
+
+/** @param {Engine} $ @param {any} e @param {(e: any) => any} next */
+function forward($, e, next) {
+  // The helper needs a tool's result only to recognise the phone's refusal at its start.
+  const start = (/** @type {unknown} */ result) => (typeof result === "string" ? result.slice(0, 200) : undefined);
+  const tool_calls = e.tool_calls?.map((/** @type {any} */ c) => ({ ...c, tool_response: start(c.tool_response) }));
+  write($, { type: "hook", body: { ...e, tool_response: undefined, tool_calls } });
+  return next(e);
+}
+
+/** Forwards a call whose arguments lie beside its name. @param {Engine} $ @param {string} event @param {any} e */
+function forwardCall($, event, e) {
+  write($, { type: "hook", body: { hook_event_name: event, agent_id: e.agentId, tool_name: e.tool, tool_input: { command: e.command } } });
+}
+
+/** @typedef {($: Engine, e: any, next: (e: any) => any) => any} Handler */
+/** @param {{(event: string, handler: Handler): void, (event: string, matcher: object, handler: Handler): void}} on */
+export function register(on) {
+  on("session.start", async ($, e, next) => {
+    if (e.isInteractive) await new Promise((tried) => keepHelper($, () => tried(undefined)).catch(ignore));
+    return next(e);
+  });
+  on("classic.SessionStart", async ($, e, next) => {
+    if (token) await announce($, e.session_id);
+    return forward($, e, next);
+  });
+  on("classic.SessionEnd", async ($, e, next) => {
+    const ended = forward($, e, next);
+    await call($, "flush").catch(ignore);
+    return ended;
+  });
+
+  on("prompt.submit", ($, e, next) => {
+    write($, { type: "prompt", body: { text: e.text, origin: e.origin?.kind, joins: e.turnId !== undefined } });
+    return next(e);
+  });
+  on("turn.start", ($, e, next) => {
+    if (e.agentId === undefined) {
+      turnId = e.turnId;
+      write($, { type: "turn.start", body: e });
+    }
+    return next(e);
+  });
+  on("turn.complete", ($, e, next) => {
+    if (e.agentId === undefined) {
+      turnId = undefined;
+      write($, { type: "turn.complete", body: e });
+    }
+    return next(e);
+  });
+  on("classic.UserPromptSubmit", forward);
+  on("classic.Stop", forward);
+  on("classic.StopFailure", forward);
+  on("classic.Interrupt", forward);
+  on("classic.SubagentStop", forward);
+
+  on("classic.PreToolUse", ($, e, next) => {
+    forwardCall($, "PreToolUse", e);
+    return next(e);
+  });
+  on("classic.PermissionRequest", async ($, e, next) => {
+    const result = await forward($, e, next);
+    if (!e.agent_id || result?.decision) return result;
+    const decision = await standIn($, e).catch(ignore);
+    return decision ? { ...result, decision } : result;
+  });
+  // No hook hears of a Yes at the desk until the tool has ended, and a command can take hours.
+  on("tool.run", { tool: /^(Bash|PowerShell)$/ }, ($, e, next) => {
+    forwardCall($, "ToolAllowed", e);
+    return next(e);
+  });
+  on("classic.PostToolUse", forward);
+  on("classic.PostToolUseFailure", forward);
+  on("classic.PostToolBatch", forward);
+
+  on("command.run", async ($, e, next) => {
+    if (!commands.has(e.command)) return next(e);
+    const use = { session: await $.session.id(), name: e.command, slash: true, line: e.args };
+    // The model would read a command's own output, but never a log line.
+    call($, "use", use)
+      .catch((/** @type {Error} */ error) => error.message)
+      .then((/** @type {string} */ output) => output.split("\n").forEach((line) => line && $.ui.log(line)))
+      .catch(ignore);
+    return {};
+  });
+}

@@ -1,0 +1,84 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"earshot/internal/api"
+	"earshot/internal/ask"
+	"earshot/internal/health"
+	"earshot/internal/link"
+	"earshot/internal/session"
+)
+
+// A subagent's permission dialog appears only once every hook has ended, so no hook may wait for the
+// phone unseen. While the mod waits, it shows a small dialog of its own that stands in for the real one.
+
+// standInHeader marks that dialog, which Claude Code treats as a question of the main agent.
+const standInHeader = "Earshot"
+
+func (c toolCall) isStandIn() bool {
+	var questions []question
+	return c.Tool == questionTool && json.Unmarshal(c.Args["questions"], &questions) == nil &&
+		len(questions) == 1 && questions[0].Header == standInHeader
+}
+
+type standIn struct {
+	ID       string    `json:"id"`
+	Denied   bool      `json:"denied,omitempty"`
+	Decision *decision `json:"decision,omitempty"`
+}
+
+// offer announces a subagent's request. It returns nil if no phone could answer: the real dialog then shows at once.
+func (h *helper) offer(ctx context.Context, in input) (*standIn, error) {
+	r := newRequest(in.toolCall, in.Agent)
+	r.DeskOnly = !h.phoneCanAnswer(ctx)
+	if !r.DeskOnly {
+		h.standIns.Store(r.ID, r)
+	}
+	h.turns.report(session.Event{Kind: session.Asked, Ask: &r.Ask})
+	if r.DeskOnly {
+		return nil, nil
+	}
+	return &standIn{ID: r.ID}, nil
+}
+
+func (h *helper) phoneCanAnswer(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, deskPatience)
+	defer cancel()
+	client := &link.Client{Home: h.home, Start: link.Never}
+	defer client.Close()
+	state, _ := api.Status.Call(ctx, client, link.None{})
+	return slices.ContainsFunc(state.Channels, func(c health.Report) bool { return c.TwoWay })
+}
+
+// onTaken hears that the desk has taken a request over, or denied it.
+func (h *helper) onTaken(s standIn) {
+	outcome := ask.Answered
+	if s.Denied {
+		outcome = ask.Denied
+	}
+	h.standIns.Delete(s.ID)
+	h.turns.report(resolved(ask.Resolution{ID: s.ID, Outcome: outcome, By: ask.Desk}))
+}
+
+func (h *helper) answerStandIn(ctx context.Context, command session.Command) error {
+	stored, open := h.standIns.LoadAndDelete(command.Ask)
+	if !open {
+		return ask.ErrAnswered
+	}
+	decided, outcome := stored.(request).decide(*command.Answer)
+	if err := h.conn.Call(ctx, "decide", standIn{ID: command.Ask, Decision: &decided}, nil); err != nil {
+		return err
+	}
+	h.turns.report(resolved(ask.Resolution{ID: command.Ask, Outcome: outcome, By: ask.Phone}))
+	return nil
+}
+
+// dropStandIn gives way to the real dialog, once the phone can no longer answer.
+func (h *helper) dropStandIn(id string) {
+	if _, open := h.standIns.LoadAndDelete(id); open {
+		h.conn.Send("decide", standIn{ID: id})
+	}
+}

@@ -1,0 +1,243 @@
+package claude
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"earshot/internal/ask"
+	"earshot/internal/host/headless"
+	"earshot/internal/session"
+)
+
+type object = map[string]any
+
+// stream is a session that the daemon started, spoken to in stream-json.
+type stream struct {
+	*launcher
+	id    string
+	turns turns
+	// started is closed once child is set.
+	started chan struct{}
+	child   *headless.Child
+
+	replies  sync.Map // By request id, a chan error for each request of ours.
+	commands sync.Map // By message id, the id of each command that has not been echoed.
+	asks     sync.Map // By request id, a context.CancelFunc for each open permission request.
+
+	mu    sync.Mutex
+	notes []string // Injected, for the next prompt.
+}
+
+// line is any message of Claude Code's.
+type line struct {
+	Type      string `json:"type"`
+	UUID      string `json:"uuid"`
+	RequestID string `json:"request_id"`
+	Request   struct {
+		Subtype string          `json:"subtype"`
+		Tool    string          `json:"tool_name"`
+		Agent   string          `json:"agent_id"`
+		Input   json.RawMessage `json:"input"`
+	} `json:"request"`
+	Response struct {
+		RequestID string `json:"request_id"`
+		Error     string `json:"error"`
+	} `json:"response"`
+
+	Result  string   `json:"result"`
+	IsError bool     `json:"is_error"`
+	Errors  []string `json:"errors"`
+	Reason  string   `json:"terminal_reason"`
+}
+
+func newStream(l *launcher, id string) *stream {
+	s := &stream{launcher: l, id: id, started: make(chan struct{})}
+	s.turns.send = func(e session.Event) {
+		e.Host = name
+		if err := l.Sessions.Report(e); err != nil {
+			l.Log.Error("report an event of Claude Code", "err", err)
+		}
+	}
+	return s
+}
+
+// run returns once the session takes commands, and follows it from then on.
+func (s *stream) run(ctx context.Context, child *headless.Child, folder string) error {
+	s.child = child
+	close(s.started)
+	hooks := object{}
+	for _, event := range []string{"UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SubagentStop"} {
+		hooks[event] = []object{{"hookCallbackIds": []string{event}}}
+	}
+	if err := s.request(ctx, object{"subtype": "initialize", "hooks": hooks}); err != nil {
+		child.Stop()
+		return err
+	}
+	s.turns.enter(s.id, folder, child.Process)
+	s.turns.report(session.Event{Kind: session.Opened})
+	detach := s.Control.Attach(session.Key(name, s.id), s)
+	s.tasks.Go(func() {
+		defer detach()
+		s.turns.report(session.Event{Kind: session.Closed, Text: child.Err().Error()})
+		s.asks.Range(func(_, cancel any) bool { cancel.(context.CancelFunc)(); return true })
+	})
+	return nil
+}
+
+// request makes a control request and waits for its response.
+func (s *stream) request(ctx context.Context, body object) error {
+	id, replied := rand.Text(), make(chan error, 1)
+	s.replies.Store(id, replied)
+	defer s.replies.Delete(id)
+	_ = s.child.Send(object{"type": "control_request", "request_id": id, "request": body}) // The process's end says more.
+	select {
+	case err := <-replied:
+		return err
+	case <-s.child.Done():
+		return s.child.Err()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *stream) respond(requestID string, body any) error {
+	return s.child.Send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": requestID, "response": body}})
+}
+
+// Do implements session.Driver.
+func (s *stream) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	var err error
+	switch command.Verb {
+	case session.Prompt, session.Steer, session.Wake:
+		err = s.submit(command)
+	case session.Inject:
+		s.mu.Lock()
+		s.notes = append(s.notes, command.Text)
+		s.mu.Unlock()
+	case session.Stop:
+		err = s.request(ctx, object{"subtype": "interrupt"})
+	case session.Badge, session.Warn: // It has no desk.
+	default:
+		err = fmt.Errorf("a session of Claude Code cannot %s", command.Verb)
+	}
+	return session.Result{}, err
+}
+
+func (s *stream) submit(command session.Command) error {
+	id, priority := newUUID(), "later"
+	if command.Verb == session.Steer {
+		priority = "next"
+	}
+	s.commands.Store(id, command.ID)
+	s.turns.submit(command)
+	return s.child.Send(object{
+		"type": "user", "uuid": id, "priority": priority, "isSynthetic": command.Verb == session.Wake,
+		"message": object{"role": "user", "content": command.Text},
+	})
+}
+
+func (s *stream) onLine(data []byte) {
+	<-s.started
+	var l line
+	_ = json.Unmarshal(data, &l) // A field of another type belongs to a message that is not read.
+	switch l.Type {
+	case "control_response":
+		if replied, ok := s.replies.LoadAndDelete(l.Response.RequestID); ok {
+			var err error
+			if l.Response.Error != "" {
+				err = errors.New(l.Response.Error)
+			}
+			replied.(chan error) <- err
+		}
+	case "control_request":
+		s.onRequest(l)
+	case "control_cancel_request":
+		if cancel, ok := s.asks.Load(l.RequestID); ok {
+			cancel.(context.CancelFunc)()
+		}
+	case "user":
+		if command, ok := s.commands.LoadAndDelete(l.UUID); ok {
+			s.turns.entered(command.(string))
+		}
+	case "result":
+		switch {
+		case strings.HasPrefix(l.Reason, "aborted"):
+			s.turns.end(session.Stopped, "")
+		case l.IsError:
+			s.turns.end(session.Failed, strings.TrimSpace(l.Result+"\n"+strings.Join(l.Errors, "\n")))
+		default:
+			s.turns.end(session.Done, l.Result)
+		}
+	}
+}
+
+func (s *stream) onRequest(l line) {
+	switch l.Request.Subtype {
+	case "can_use_tool":
+		call := toolCall{Tool: l.Request.Tool}
+		_ = json.Unmarshal(l.Request.Input, &call.Args) // Without them it cannot be allowed.
+		s.relay(l.RequestID, newRequest(call, l.Request.Agent))
+	case "hook_callback":
+		var in input
+		_ = json.Unmarshal(l.Request.Input, &in)
+		s.turns.hook(in)
+		output := object{}
+		if in.Event == "UserPromptSubmit" {
+			s.turns.begin(in.Prompt, in.unattendedOrigin(), true)
+			output = s.takeNotes()
+		}
+		_ = s.respond(l.RequestID, output) // A process that will not read is ended.
+	default:
+		_ = s.child.Send(object{"type": "control_response", "response": object{"subtype": "error", "request_id": l.RequestID, "error": "Earshot cannot answer this"}})
+	}
+}
+
+// unattendedOrigin is origin where there is no desk.
+func (in input) unattendedOrigin() session.Origin {
+	if origin := in.origin(); origin != session.Person {
+		return origin
+	}
+	return session.Machine
+}
+
+func (s *stream) takeNotes() object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.notes) == 0 {
+		return object{}
+	}
+	notes := strings.Join(s.notes, "\n\n")
+	s.notes = nil
+	return object{"hookSpecificOutput": object{"hookEventName": "UserPromptSubmit", "additionalContext": notes}}
+}
+
+// relay puts a permission request to the phone. With no desk, its answer is the one that counts.
+func (s *stream) relay(requestID string, r request) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s.asks.Store(requestID, cancel)
+	s.turns.report(session.Event{Kind: session.Asked, Ask: &r.Ask})
+	s.tasks.Go(func() {
+		defer s.asks.Delete(requestID)
+		defer cancel()
+		record, err := s.Asks.Await(ctx, s.DB, r.ID)
+		if err != nil {
+			s.turns.report(resolved(ask.Resolution{ID: r.ID, Outcome: ask.Expired}))
+			return
+		}
+		decided, outcome := decision{Behavior: "deny", Message: "Nobody answered."}, ask.Expired
+		if record.State == ask.Sent {
+			decided, outcome = r.decide(*record.Answer)
+		}
+		if decided.Behavior == "allow" && decided.Args == nil {
+			decided.Args = r.args()
+		}
+		// First, for the turn may end at once, which would expire the ask.
+		s.turns.report(resolved(ask.Resolution{ID: r.ID, Outcome: outcome, By: ask.Phone}))
+		_ = s.respond(requestID, decided)
+	})
+}

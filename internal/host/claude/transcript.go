@@ -1,0 +1,117 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"earshot/internal/session"
+	"earshot/internal/text"
+)
+
+const (
+	// glimpse is how much of each end of a transcript is read, in bytes. Claude Code keeps
+	// repeating a session's title, so that its own picker can do the same.
+	glimpse   = 64 << 10
+	maxListed = 20
+)
+
+// summary is what Earshot reads of a transcript's rows.
+type summary struct {
+	Custom     string `json:"customTitle"`
+	Generated  string `json:"aiTitle"`
+	LastPrompt string `json:"lastPrompt"`
+	Folder     string `json:"cwd"`
+}
+
+func (s summary) title() string { return cmp.Or(s.Custom, s.Generated) }
+
+// read fills s from those rows in one part of a transcript that hold mark. Later rows win.
+func (s *summary) read(part []byte, mark string) {
+	for line := range bytes.Lines(part) {
+		if bytes.Contains(line, []byte(mark)) {
+			_ = json.Unmarshal(line, s) // The first and last rows may be torn.
+		}
+	}
+}
+
+// readEnd returns the start of a transcript or its end, and nothing if it cannot be read.
+func readEnd(path string, last bool) []byte {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	part, from := make([]byte, min(info.Size(), glimpse)), int64(0)
+	if last {
+		from = info.Size() - int64(len(part))
+	}
+	n, _ := io.ReadFull(io.NewSectionReader(file, from, glimpse), part)
+	return part[:n]
+}
+
+func titleOf(path string) string {
+	var s summary
+	s.read(readEnd(path, true), `-title"`)
+	return s.title()
+}
+
+// transcript is the file of one session.
+type transcript struct {
+	session.Listed
+	path string
+}
+
+// transcripts lists them all, newest first, without reading any.
+func (f ownFolder) transcripts() (found []transcript) {
+	projects, _ := os.ReadDir(f.path("projects"))
+	for _, project := range projects {
+		files, _ := os.ReadDir(f.path("projects", project.Name()))
+		for _, file := range files {
+			id, isTranscript := strings.CutSuffix(file.Name(), ".jsonl")
+			if !isTranscript || !isSessionID(id) {
+				continue
+			}
+			if info, err := file.Info(); err == nil {
+				found = append(found, transcript{session.Listed{ID: id, Updated: info.ModTime()}, f.path("projects", project.Name(), file.Name())})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b transcript) int { return b.Updated.Compare(a.Updated) })
+	return found
+}
+
+func isSessionID(id string) bool {
+	return len(id) == 36 && id[0] != '-' && strings.Trim(id, "0123456789abcdefABCDEF-") == ""
+}
+
+func (f ownFolder) sessions() (list []session.Listed) {
+	found := f.transcripts()
+	for _, t := range found[:min(len(found), maxListed)] {
+		// The first folder is the session's; later rows follow the shell's cd.
+		var first, last summary
+		for line := range bytes.Lines(readEnd(t.path, false)) {
+			if first.read(line, `"cwd"`); first.Folder != "" {
+				break
+			}
+		}
+		last.read(readEnd(t.path, true), "")
+		t.Title, t.Folder = text.Line(cmp.Or(last.title(), last.LastPrompt), 200), cmp.Or(first.Folder, last.Folder)
+		if t.Folder != "" {
+			list = append(list, t.Listed)
+		}
+	}
+	return list
+}
+
+func (f ownFolder) hasTranscript(id string) bool {
+	return slices.ContainsFunc(f.transcripts(), func(t transcript) bool { return t.ID == id })
+}

@@ -1,0 +1,185 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"earshot/internal/proc"
+	"earshot/internal/session"
+)
+
+// turns follows one process's session from event to event, which a command hook cannot. So it
+// knows which prompts are Earshot's, and takes only the last Stop of a turn for its end.
+type turns struct {
+	send func(session.Event)
+
+	mu      sync.Mutex
+	process proc.ID
+	session string
+	folder  string
+	running bool
+	ending  session.Event     // What the hooks have said of the running turn's end.
+	sent    []session.Command // Submitted, and not yet seen to enter.
+	refused []refusal
+	asked   []string // The Match of each of this turn's permission requests, and its subagents'.
+}
+
+type refusal struct {
+	command session.Command
+	why     string
+}
+
+// enter names the session that the following events belong to.
+func (t *turns) enter(id, folder string, process proc.ID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.session, t.folder, t.process = id, folder, process
+}
+
+func (t *turns) current() (id string, running bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.session, t.running
+}
+
+func (t *turns) report(e session.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.emit(e)
+}
+
+func (t *turns) emit(e session.Event) {
+	if t.session != "" {
+		e.Session, e.Folder, e.Process = t.session, t.folder, t.process
+		t.send(e)
+	}
+}
+
+// hook takes a hook's input.
+func (t *turns) hook(in input) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch in.Event {
+	case "PermissionRequest":
+		const remembered = 64
+		t.asked = append(t.asked[max(len(t.asked)-remembered, 0):], in.match(in.Agent))
+		return
+	case "SessionStart", "UserPromptSubmit":
+		if in.Event == "SessionStart" || in.Title != "" {
+			t.emit(session.Event{Kind: session.Seen, Title: in.Title})
+		}
+		return
+	}
+	for _, e := range in.events() {
+		switch {
+		case e.Kind == session.Finished:
+			t.ending = e
+		case e.Kind == session.Resolved && e.Resolution.Match != "" && !slices.Contains(t.asked, e.Resolution.Match):
+			// Most calls never had an ask.
+		case e.Kind == session.Closed:
+			t.emit(e)
+			t.session, t.running, t.sent, t.refused = "", false, nil, nil
+		default:
+			t.emit(e)
+		}
+	}
+}
+
+// submit notes a prompt of Earshot's on its way in.
+func (t *turns) submit(command session.Command) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sent = append(t.sent, command)
+}
+
+// take removes the first submitted prompt that fits.
+func (t *turns) take(fits func(session.Command) bool) (session.Command, bool) {
+	i := slices.IndexFunc(t.sent, fits)
+	if i < 0 {
+		return session.Command{}, false
+	}
+	command := t.sent[i]
+	t.sent = slices.Delete(t.sent, i, i+1)
+	return command, true
+}
+
+func withID(id string) func(session.Command) bool {
+	return func(c session.Command) bool { return c.ID == id }
+}
+
+func prompted(command session.Command) session.Event {
+	return session.Event{Kind: session.Prompted, Text: command.Text, Command: command.ID}
+}
+
+// begin takes the prompt that starts a turn. Only one that may be ours is looked for among those submitted.
+func (t *turns) begin(prompt string, origin session.Origin, mayBeOurs bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.running, t.ending = true, session.Event{}
+	command, ours := t.take(func(c session.Command) bool {
+		// Claude Code frames a wake as a plugin's message.
+		return mayBeOurs && (strings.TrimSpace(prompt) == strings.TrimSpace(c.Text) || c.Verb == session.Wake && strings.Contains(prompt, c.Text))
+	})
+	if ours {
+		t.emit(prompted(command))
+	} else {
+		t.emit(session.Event{Kind: session.Prompted, Text: prompt, Origin: origin})
+	}
+}
+
+// entered hears that a submitted prompt has joined the running turn, unless it began one.
+func (t *turns) entered(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.running {
+		return
+	}
+	if command, ok := t.take(withID(id)); ok {
+		t.emit(prompted(command))
+	}
+}
+
+// withdraw forgets a prompt whose sender knows that it failed.
+func (t *turns) withdraw(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.take(withID(id))
+}
+
+// refuse hears that a queued prompt was turned down. Its sender learns that as a failed turn.
+func (t *turns) refuse(id, why string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if command, ok := t.take(withID(id)); ok {
+		t.refused = append(t.refused, refusal{command, why})
+	}
+	if !t.running {
+		t.tellRefusals()
+	}
+}
+
+func (t *turns) tellRefusals() {
+	for _, r := range t.refused {
+		t.emit(prompted(r.command))
+		t.emit(session.Event{Kind: session.Finished, Outcome: session.Failed, Text: r.why})
+	}
+	t.refused = nil
+}
+
+// end takes the real end of a turn. Its outcome stands only where the hooks have not said better:
+// a turn that ends in a No at the desk, for one, is called an answer.
+func (t *turns) end(outcome session.Outcome, text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e := t.ending
+	switch {
+	case e.Outcome == "" && outcome == session.Done && text == "":
+		e = session.Event{Kind: session.Finished, Outcome: session.Stopped}
+	case e.Outcome == "" || outcome == session.Stopped || outcome == session.Blocked || e.Outcome == session.Done && outcome != session.Done:
+		e = session.Event{Kind: session.Finished, Outcome: outcome, Text: text, Title: e.Title}
+	}
+	t.running, t.ending = false, session.Event{}
+	t.emit(e)
+	t.tellRefusals()
+}
