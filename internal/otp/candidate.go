@@ -34,6 +34,13 @@ func (z *tokenizer) alphanumeric(start int) (end int, ok bool) {
 	if !isDigit(z.at(start)) && z.startsWithTerm(start, end) {
 		return 0, false
 	}
+	if dotted := end + 4; len(first) == 3 && allDigits(first) && z.at(end) == '.' && z.digitsEnd(end+1) == dotted && z.runEnd(end+1) == dotted {
+		z.add(start, dotted, []string{first, string(z.cased[end+1 : dotted])})
+		if c := z.tokens[len(z.tokens)-1].candidate; c != nil {
+			c.doubtful, c.shape = true, -2 // "482.913" is more often an amount
+		}
+		return dotted, true
+	}
 	groups, end := z.groups(start, end)
 	if len(groups) == 1 && !hasDigit(first) {
 		return 0, false

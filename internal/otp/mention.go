@@ -79,7 +79,7 @@ func (m *message) qualified(i int) mention {
 			return oneTimeCode
 		case before&protects != 0 && before&foreign == 0:
 			return someCode
-		case before&enter != 0, before&filler != 0 && m.token(i-2).is(enter):
+		case before&enter != 0, before&filler != 0 && (m.token(i-2).is(enter) || m.has(validity|brief)):
 			return vagueCode
 		}
 		return noMention
@@ -131,3 +131,6 @@ func (m *message) unfamiliar(name int) bool {
 	}
 	return m.token(name+1).is(particle) && m.token(name+2).is(lowerCase)
 }
+
+// has reports whether the message has every one of the roles.
+func (m *message) has(roles role) bool { return m.roles&roles == roles }

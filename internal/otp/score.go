@@ -193,6 +193,8 @@ func (m *message) position(i int) int {
 		return 4
 	case prev.is(lineEnd) && next.is(lineEnd):
 		return 3
+	case prev.is(lineEnd) && next.is(copula) && m.token(i+2).is(filler): // "1234 is your"
+		return 2
 	case prev.is(copula | lineEnd | fullStop), j < i-1:
 		return 1
 	case next.roles&^lowerCase == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
@@ -205,7 +207,7 @@ func (m *message) position(i int) int {
 func (m *message) evidence() int {
 	points := 0
 	for _, sign := range []role{identity, secrecy, validity | brief} {
-		if m.roles&sign == sign {
+		if m.has(sign) {
 			points++
 		}
 	}
@@ -232,7 +234,7 @@ func (m *message) offTopic(i int, l link) int {
 	case certain && (here&promotion == 0 || plainDigits):
 		return 0
 	case here&promotion != 0, everywhere&promotion != 0 && m.tokens[i].candidate.shape < 3, everywhere&(handover|journey) != 0:
-		if everywhere&validity != 0 && everywhere&brief != 0 && plainDigits {
+		if m.has(validity|brief) && plainDigits {
 			return 2
 		}
 		return 8

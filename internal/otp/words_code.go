@@ -16,7 +16,7 @@ const codeNames = `
 code, *code, codes, pin, pincode, *password, passwd, pwd, passphrase, token, *passwort, *kennwort, *wachtwoord, *losenord*, *passord*, *salasana*
 密码, 密碼, 口令, 令牌, 代码, 代碼, 授权码, 授權碼, 激活码, 啟用碼, 确认码, 確認碼, コード, パスワード, 暗証番号, 코드, 비밀번호, 암호
 codigo, codigos, clave, contrasena, senha, palavra-passe, codice, codi, cod, codul, mot de passe, parola, parol*, nip
-*kod, *kode, *koden, *kodu, kodunuz*, kodun, kodunu, kodi, kodingiz, koda, kodas, kods, kodem, *kodja, *kodod, *kodot, *koodi*, *kood, *kodinn, koodu
+*kod, *kode, *koden, *kodu, kodunuz*, kodun, kodunu, kodi, kodingiz, koda, kodas, kods, kodem, *kodja, *kodod, *kodot, *koodi*, *kood, *kóðinn, *kóði, *kodea, koodu
 sifre*, sifra, haslo, heslo, geslo, jelsz*, lozink*, zaporka, slaptazod*, kata sandi, sandi, kata laluan, kodigo, msimbo, nenosiri, nywila
 =mã, nhap ma, ma cua ban, ma so, mat khau, ma pin
 *код, кода, кодом, коды, коду, кодът, кодот, кодыныз, кодыңыз, кодунуз, пароль, пароля, паролем, парола, пин, пін, лозинк*, шифра, құпия сөз, κωδικ*, კოდი*, կոդ*, գաղտնաբառ*
@@ -28,7 +28,7 @@ sifre*, sifra, haslo, heslo, geslo, jelsz*, lozink*, zaporka, slaptazod*, kata s
 const keyNames = `key, secret, digits, chave, chiave, cle, *schlussel, ключ, 码, 碼, 密钥, 数字, 數字, キー`
 
 const numberNames = `
-number, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cislo, *szam, *szama, broj, nomor, nombor, namba*, =số, ma so thue
+number, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cislo, *szam, *szama, broj, nomor, nombor, namba*, lamba, lambar, =số, ma so thue
 номер*, αριθμ*, *رقم, شماره, نمبر, *מספר, नंबर, संख्या, নম্বর, எண், 号, 號, 号码, 號碼, 番号, 번호, หมายเลข, เลข
 `
 
@@ -41,7 +41,7 @@ einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identifi*, inlo
 inicio de sesion, iniciar sesion, iniciar sessao, un solo uso, uso unico, dinamic*, validac*, validar, activa*, ativa*, activer, attivare, restablec*, redefin*, recuperac*, registro, cadastro, entrar
 accedere, attivazion*, monouso, usa e getta, convalida, conectare, unica folosinta, weryfik*, logowani*, zalog*, jednoraz*, uwierzyteln*, aktywac*, overov*, overen*, prihlas*, prijav*, jednokrat*
 ellenorzo*, hitelesit*, egyszer*, belep*, bejelentk*, engang*, logga in, logg inn, log ind, kertakaytto*, kirjautu*, vahvistus*, varmennus*, tunnistu*, vienkart*, prisijung*, aktiver*, aktivac*
-dogrulama*, tek kullanim*, giris*, aktivasyon*, tasdiq*, tesdiq*, təsdiq*, birdəfəlik, masuk, aktivasi, sekali pakai, pengesahan, pendaftaran, xac thuc, xac minh, dang nhap, kich hoat, *thibitish*, beripika*
+dogrulama*, tek kullanim*, giris*, aktivasyon*, tasdiq*, tesdiq*, təsdiq*, birdəfəlik, masuk, aktivasi, sekali pakai, pengesahan, pendaftaran, xac thuc, xac minh, dang nhap, kich hoat, *thibitish*, tabbatarwa, beripika*
 вход*, вхід, войти, одноразов*, проверочн*, проверк*, верифи*, вериф*, аутентиф*, регистрац*, реєстрац*, восстановл*, відновл*, активац*, еднократ*, растау*, кіру, επαληθευ*, μιας χρησης, συνδεση*, ταυτοποι*
 *تحقق, *تفعیل, *دخول, لمرة واحدة, مرة واحدة, *مصادقة, *توثیق, ورود, یکبار*, یک بار مصرف, فعالسازی, فعال سازی, احراز, اعتبارسنجی, تصدیق*, *אימות, חד פעמי*, *כניסה, *התחבר*, *זיהוי
 सत्याप*, वेरिफ*, लॉगिन, लॉग इन, वन टाइम, पडताळ*, प्रमाणीकरण, যাচাই*, ভেরিফ*, লগইন, சரிபார்*, ధృవీకర*, ధ్రువీకర*, ಪರಿಶೀಲ*, സ്ഥിരീകര*, ચકાસ*, ਪੁਸ਼ਟੀ*, ማረጋገጫ, ยืนยัน, เข้าสู่ระบบ, ครั้งเดียว, ຢືນຢັນ, ផ្ទៀងផ្ទាត់, အတည်ပြု
@@ -97,7 +97,7 @@ ihr, ihre, dein, deine, der, die, das, uw, jouw, votre, ton, le, suivant, tu, su
 
 const polishAndFinnish = `twoj, twoje, twoim, haslo, weryfik*, autoryz*, potwierdz*, logowani*, jednoraz*, bezpiecz*, *koodi*, *kood, *salasana*, sinu*`
 
-const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, των, 的, の, ご, お, s`
+const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, των, 的, の, 用の, ご, お, s`
 
 const ordinaryWords = `
 invalid, incorrect, wrong, ready, required, needed, sent, changed, updated, blocked, locked, active, enabled, disabled, pending, failed, complete, completed, correct, private, personal

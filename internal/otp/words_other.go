@@ -4,7 +4,7 @@ package otp
 
 const otherKinds = `
 zip, postal, post, postcode, area, country, dial*, error, fault, exit, status, response, return, reason, sort, swift, bic, ifsc, iban, branch, bank sort, routing, tax, dress, source, qr, bar, barcode, color, colour
-product, item, stock, course, class, diagnos*, billing, merchant, vendor, agent, store, employee, student, member, membership, client, customer, reference, ref, tracking, anti phishing, ussd, puk, meter, recharge, electricity, prepaid, centre, center, service, license, licence
+product, item, stock, course, class, diagnos*, billing, merchant, vendor, agent, store, employee, student, member, membership, client, customer, reference, ref, tracking, anti phishing, ussd, puk, meter, recharge, electricity, prepaid, centre, center, result, service, license, licence
 错误, 錯誤, 故障, 状态, 邮政, 郵政, 邮编, 股票, 证券, 基金, 商品, 产品, 二维, 条形, 扫, 掃, 编, 編, 数, 提取, 识别, 識別, 信用, 机构, 客户, 业务, 充值, 缴费, 繳費, 查询, 追踪, 健康, 解压, 参考, 參考
 エラー, 郵便, 商品, 銘柄, お客様, 追跡, 問い合わせ, 問合せ, 오류, 에러, 우편, 상품, 종목, 고객
 fehler*, postleit*, kunden*, sendungs*, artikel*, fout*, klant*, erreur, suivi, cliente, seguimiento, rastre*, erro, errore, fiscale, tracciamento, avviamento, referenc*, riferimento, barras, pago de servicio
@@ -13,7 +13,7 @@ pocztow*, bledu, klienta, chyby, fel, felkod*, hata, takip, posta, musteri, refe
 `
 
 const promotionWords = `
-promo*, coupon*, voucher*, discount*, offer, offers, sale, deal, deals, off, save, savings, gift, gift card, giftcard, referral, refer, invite, invitation, redeem*, redemption, reward*, bonus, cashback, at checkout, free, free shipping, free delivery, envio gratis, frete gratis, livraison offerte, win, prize, claim
+promo*, coupon*, voucher*, discount*, offer, offers, sale, deal, deals, off, save, savings, gift, gift card, giftcard, referral, refer, invite, invitation, redeem*, redemption, reward*, bonus, cashback, rebate, at checkout, free, free shipping, free delivery, envio gratis, frete gratis, livraison offerte, win, prize, claim
 优惠, 優惠, 折扣, 券, 兑换, 兌換, 促销, 促銷, 邀请, 邀請, 推荐, 推薦, 红包, 紅包, 礼品, 禮品, 礼包, 立减, 抽奖, 福利, 折, クーポン, 割引, 招待, キャンペーン, プロモ, 特典, ギフト, 쿠폰, 할인, 프로모션, 초대, 추천, 이벤트
 gutschein*, rabat*, aktions*, sparen, geschenk*, korting*, actie*, cadeau*, reduction, remise, offre, offert*, parrain*, descuento*, cupon*, oferta*, regalo, gratis, ahorr*, desconto*, cupom, cupao, ganhe, sconto, buono, omaggio, reducere
 znizk*, slev*, kupon*, kedvezmeny*, alennus*, kampanj*, kampanya*, indirim*, hediye*, diskon*, diskaun, baucar, giam gia, khuyen mai, uu dai, giam, popust*
@@ -24,17 +24,17 @@ const handoverWords = `
 pickup, pick up, picked up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, apartment, show, at the counter, meeting, conference, webinar
 会议, 會議, 入会, 出示, ご提示, ミーティング, 회의, vorzeigen, presentez, immeuble, reunion, muestra, apresente, reuniao, покажите, назовите, конференци*
 取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 大门, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
-abhol*, packstation*, turcode, wlan, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox
+abhol*, packstation*, turcode, wlan, *wohnung, haustur, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox
 odbior*, odbierz, paczkoma*, vyzvednut*, atvetel*, hamt*, uthamt*, hente*, afhent*, nouto*, teslim alma, pengambilan, nhan hang
 получени*, выдач*, постамат*, домофон*, подъезд*, отриман*, поштомат*, παραλαβ*, *استلام, تحویل, *איסוף, รับพัสดุ, รับสินค้า
 `
 
 const journeyWords = `
-booking*, booked, reserv*, flight*, ticket*, e ticket, boarding, check in, pnr, itinerary, seat, appointment, parcel*, package, delivery, shipment, shipped, courier, dispatched, trip, rental
+booking*, booked, reserv*, flight*, ticket, tickets, departs, departure, nights, your stay, hotel, e ticket, boarding, check in, pnr, itinerary, seat, appointment, parcel*, package, delivery, shipment, shipped, courier, dispatched, trip, rental
 预订, 預訂, 预约, 預約, 訂位, 订座, 航班, 机票, 车票, 门票, 入住, 快递, 快遞, 快件, 包裹, 运单, 予約, 搭乗, チケット, 荷物, 配達, 예약, 예매, 항공, 택배, 배송
 buchung*, flug*, termin, paket*, sendung, lieferung, boeking*, vlucht*, pakket*, vol, billet*, colis, livraison, rendez vous, vuelo, boleto, billete, localizador, paquete, envio, entrega, cita, voo, bilhete, encomenda, prenotazion*, volo, bigliett*, pacco, spedizion*, consegna
 rezerv*, rezerw*, bilet*, paczk*, przesylk*, zasilk*, csomag*, bokning*, pakke*, varaus*, colet*, kargo*, ucus*, teslimat*, pemesanan, tempahan, tiket, penerbangan, resi, dat cho, dat ve, chuyen bay
-брон*, билет*, рейс*, посылк*, доставк*, посилк*, квит*, κρατησ*, δεμα, *حجز*, *رحلة, *تذکرة, *شحن*, رزرو, بلیط, مرسوله, *חבילה, *טיסה, बुकिंग, टिकट, การจอง, พัสดุ, เที่ยวบิน
+брон*, билет*, рейс*, посылк*, доставк*, посилк*, квит*, κρατησ*, δεμα, *حجز*, *رحلة, *تذکرة, *شحن*, رزرو, بلیط, مرسوله, *חבילה, *טיסה, बुकिंग, टिकट, डिलीवरी, การจอง, พัสดุ, เที่ยวบิน
 `
 
 const receiptWords = `
@@ -45,7 +45,7 @@ genehmigt, abgebucht, kontostand, accepte, solde, aprobad*, aprovad*, saldo, rea
 `
 
 const labels = `
-ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, reply, tel, ph, fax, helpline, hotline, ext, contact, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
+ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, reply, tel, ph, fax, helpline, hotline, customer care, customer service, support, address, ext, contact, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
 zip, postcode, room, suite, apt, unit, flat, box, version, build, port, since, year, until, till, before, after, case, serial, imei, bsb, route, train, bus, jan, feb, mar, apr, jun, jul, aug, sep, sept, oct, nov, dec, january, february, march, april, june, july, august, september, october, november, december
 尾号, 尾號, 尾数, 尾數, 末四位, 末四碼, 末4碼, 后四位, 後四碼, 末位, 结尾, 金额, 金額, 余额, 餘額, 额度, 致电, 致電, 拨打, 撥打, 拨, 详询, 詳詢, 咨询, 洽, 热线, 熱線, 专线, 專線, 客服, 电话, 電話, 联系, 回复, 回覆, 编号, 編號, 序号, 序號, 单号, 單號, 流水号, 工号, 邮编, 端口, 房间, 转账, 消费, 满, 第
 末尾, 下4桁, 残高, 問い合わせ, 問合せ, 금액, 잔액, 문의, 고객센터, 끝자리
