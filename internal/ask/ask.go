@@ -80,6 +80,25 @@ type Reply struct {
 	Text     string   `json:"text,omitempty"`
 }
 
+// Values lists the selected labels, and then any free text.
+func (r Reply) Values() []string {
+	if r.Text == "" {
+		return r.Selected
+	}
+	return append(slices.Clone(r.Selected), r.Text)
+}
+
+// Outcome is how an ask ends when its host takes this answer.
+func (a Answer) Outcome() Outcome {
+	switch {
+	case a.Allow:
+		return Allowed
+	case len(a.Replies) > 0:
+		return Answered
+	}
+	return Denied
+}
+
 // Outcome is how an ask ended.
 type Outcome string
 

@@ -3,13 +3,17 @@ package builtin
 import (
 	"earshot/internal/host"
 	"earshot/internal/host/claude"
+	"earshot/internal/host/codex"
 	"earshot/internal/host/dsh"
+	"earshot/internal/host/pi"
 )
 
 // Hosts lists the coding agents.
 func Hosts() []host.Host {
 	return []host.Host{
 		dsh.Host(),
+		pi.Host(),
 		claude.Host(),
+		codex.Host(),
 	}
 }

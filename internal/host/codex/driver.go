@@ -1,0 +1,151 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// Do implements session.Driver, for each session and for Codex as a whole.
+func (w *watcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ctx.Err() != nil {
+		return session.Result{}, session.ErrUnreachable
+	}
+	w.readInbox()
+	switch command.Verb {
+	case session.List:
+		return w.list(ctx)
+	case session.Start, session.Resume:
+		return w.open(ctx, command)
+	case session.Prompt, session.Wake, session.Steer, session.Inject, session.Stop:
+		return session.Result{}, w.once(ctx, command)
+	}
+	return session.Result{}, fmt.Errorf("a Codex session cannot %.20s", command.Verb)
+}
+
+// once carries out a session's command, unless it is a repeat, as after a restart of the daemon.
+func (w *watcher) once(ctx context.Context, command session.Command) error {
+	const doneKey, remembered = "codex.commands-done", 64
+	done, err := store.Get[[]string](w.DB, doneKey)
+	t := w.threads[command.Session]
+	switch {
+	case err != nil || slices.Contains(done, command.ID):
+		return err
+	case t == nil:
+		return session.ErrUnreachable
+	case command.Verb == session.Stop:
+		err = w.interrupt(ctx, t)
+	case command.Verb == session.Inject:
+		note := object{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": command.Text}}}
+		err = w.rpc.call(ctx, "thread/inject_items", object{"threadId": t.id, "items": []object{note}}, nil)
+	default:
+		err = w.say(ctx, t, command)
+	}
+	if err != nil {
+		return err
+	}
+	return w.DB.Write(func(tx *store.Tx) error {
+		return store.Put(tx, doneKey, append(done[max(len(done)-remembered, 0):], command.ID))
+	})
+}
+
+func (w *watcher) say(ctx context.Context, t *thread, command session.Command) error {
+	message := object{"threadId": t.id, "input": textInput(command.Text), "clientUserMessageId": commandMark + command.ID}
+	if t.active && command.Verb != session.Steer {
+		return w.rpc.call(ctx, "thread/queue/add", message, nil)
+	}
+	if !t.subscribed {
+		// Ahead of the turn, so that none of it is missed. A thread's first turn does not allow that.
+		t.subscribed = w.rpc.call(ctx, "thread/resume", object{"threadId": t.id, "excludeTurns": true}, nil) == nil
+	}
+	// In a running turn this steers, and unlike turn/steer it cannot miss one that has just ended.
+	var started struct{ Turn turn }
+	if err := w.rpc.call(ctx, "turn/start", message, &started); err != nil {
+		w.release(t)
+		return err
+	}
+	if !t.active {
+		// The next command may come before the server's word that the thread is at work.
+		w.joinTurn(t, turn{ID: started.Turn.ID})
+		w.statusChanged(t, status{"active"})
+	}
+	return nil
+}
+
+// interrupt also takes back what Earshot has queued, which would otherwise run after some later turn.
+func (w *watcher) interrupt(ctx context.Context, t *thread) error {
+	var queue struct {
+		Data []struct{ ID, ClientUserMessageID string }
+	}
+	_ = w.rpc.call(ctx, "thread/queue/list", object{"threadId": t.id}, &queue) // Stopping matters more.
+	for _, queued := range queue.Data {
+		if strings.HasPrefix(queued.ClientUserMessageID, commandMark) {
+			_ = w.rpc.call(ctx, "thread/queue/delete", object{"threadId": t.id, "queuedSubmissionId": queued.ID}, nil)
+		}
+	}
+	if w.readInbox(); t.turn.id == "" {
+		return nil
+	}
+	t.turn.stopping = true
+	err := w.rpc.call(ctx, "turn/interrupt", object{"threadId": t.id, "turnId": t.turn.id}, nil)
+	if w.readInbox(); !t.active {
+		return nil // If it was refused, that is because the turn ended by itself.
+	}
+	return err
+}
+
+// open starts or resumes a thread for the phone.
+func (w *watcher) open(ctx context.Context, command session.Command) (session.Result, error) {
+	if t := w.threads[command.Session]; t != nil && t.quiet == "" && command.Verb == session.Resume {
+		return session.Result{Session: t.id}, nil
+	}
+	method, params := "thread/start", object{"cwd": command.Folder}
+	if command.Verb == session.Resume {
+		method, params = "thread/resume", object{"threadId": command.Session, "excludeTurns": true}
+	}
+	var current struct {
+		Config struct {
+			Approval any    `json:"approval_policy"`
+			Sandbox  string `json:"sandbox_mode"`
+		}
+	}
+	if err := w.rpc.call(ctx, "config/read", object{"cwd": command.Folder}, &current); err != nil {
+		return session.Result{}, err
+	}
+	// Whatever the desk's settings, a session that nobody sits at asks before it leaves the sandbox.
+	params["approvalPolicy"], params["approvalsReviewer"] = "on-request", "user"
+	if command.Unattended {
+		params["approvalPolicy"] = "never"
+	} else if current.Config.Approval == "untrusted" {
+		params["approvalPolicy"] = "untrusted"
+	}
+	if current.Config.Sandbox == "danger-full-access" {
+		params["sandbox"] = "workspace-write"
+	}
+	var opened struct{ Thread threadInfo }
+	if err := w.rpc.call(ctx, method, params, &opened); err != nil {
+		return session.Result{}, err
+	}
+	t := w.adopt(opened.Thread)
+	t.subscribed, t.kept = true, true
+	w.release(t)
+	return session.Result{Session: t.id}, w.failure
+}
+
+func (w *watcher) list(ctx context.Context) (result session.Result, err error) {
+	var recent struct{ Data []threadInfo }
+	err = w.rpc.call(ctx, "thread/list", object{"limit": 10, "sortKey": "updated_at"}, &recent)
+	for _, info := range recent.Data {
+		if info.quietBecause() == "" {
+			result.Listed = append(result.Listed, session.Listed{ID: info.ID, Title: info.Name, Folder: info.Cwd, Updated: time.Unix(info.UpdatedAt, 0)})
+		}
+	}
+	return result, err
+}

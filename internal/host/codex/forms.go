@@ -1,0 +1,145 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"earshot/internal/ask"
+)
+
+// form is a request as an ask, and the way back from an answer.
+type form struct {
+	ask.Ask
+	// turn is the one that waits. item is the one whose fate shows the decision, if there is one.
+	turn, item string
+	result     func(ask.Answer) object
+}
+
+// requestParams is the fields of every request that Earshot answers.
+type requestParams struct {
+	TurnID, ItemID, ApprovalID, Reason string
+
+	Kind, Command, Cwd, GrantRoot                              string
+	NetworkApprovalContext, AdditionalPermissions, Permissions json.RawMessage
+
+	Questions []struct {
+		ID, Header, Question string
+		IsOther, IsSecret    bool
+		Options              []ask.Option
+	}
+
+	ServerName, Mode, Message string
+	RequestedSchema           struct{ Properties map[string]json.RawMessage }
+	Meta                      struct {
+		Kind   string          `json:"codex_approval_kind"`
+		Params json.RawMessage `json:"tool_params"`
+	} `json:"_meta"`
+}
+
+func readForm(m message, t *thread) (f form, known bool) {
+	var p requestParams
+	decode(m.Params, &p)
+	switch m.Method {
+	case "item/commandExecution/requestApproval":
+		f = commandForm(p, t.folder)
+	case "item/fileChange/requestApproval":
+		f = changeForm(p, t.turn.changes[p.ItemID])
+	case "item/permissions/requestApproval":
+		f = permissionsForm(p)
+	case "item/tool/requestUserInput":
+		f = questionsForm(p)
+	case "mcpServer/elicitation/request":
+		f = elicitationForm(p)
+	default:
+		return f, false
+	}
+	f.Kind, f.Reason, f.turn = cmp.Or(f.Kind, ask.Approval), cmp.Or(f.Reason, p.Reason), p.TurnID
+	return f, true
+}
+
+func verdict(answer ask.Answer) string {
+	if answer.Allow {
+		return "accept"
+	}
+	return "decline"
+}
+
+func decision(answer ask.Answer) object { return object{"decision": verdict(answer)} }
+
+// labelled is a line of an approval's detail; none for a value that is absent.
+func labelled(label string, value json.RawMessage) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, value) != nil || compact.String() == "null" {
+		return ""
+	}
+	return "\n" + label + compact.String()
+}
+
+func commandForm(p requestParams, folder string) form {
+	detail := p.Command + labelled("# network access: ", p.NetworkApprovalContext) + labelled("# with permissions: ", p.AdditionalPermissions)
+	f := form{Ask: ask.Ask{Tool: "shell", Incomplete: detail == ""}, result: decision}
+	if p.Cwd != "" && p.Cwd != folder {
+		detail += "\n# in " + p.Cwd
+	}
+	f.Detail = strings.TrimPrefix(detail, "\n")
+	if p.Kind == "writeStdin" {
+		f.Tool = "write_stdin"
+	} else if p.ApprovalID == "" && p.Command != "" {
+		f.item = p.ItemID // Otherwise it is about a part of that item.
+	}
+	return f
+}
+
+func changeForm(p requestParams, changes []fileChange) form {
+	var parts []string
+	for _, change := range changes {
+		title := change.Kind.Type + " " + change.Path
+		if change.Kind.MovePath != "" {
+			title += ", and move it to " + change.Kind.MovePath
+		}
+		parts = append(parts, "*** "+title+"\n"+strings.TrimSuffix(change.Diff, "\n"))
+	}
+	if p.GrantRoot != "" {
+		parts = append(parts, "*** allow writes under "+p.GrantRoot+" for the rest of the session")
+	}
+	return form{Ask: ask.Ask{Tool: "apply_patch", Detail: strings.Join(parts, "\n"), Incomplete: len(changes) == 0}, item: p.ItemID, result: decision}
+}
+
+func permissionsForm(p requestParams) form {
+	detail := strings.TrimSpace(labelled("", p.Permissions))
+	return form{Ask: ask.Ask{Tool: "request_permissions", Detail: detail, Incomplete: detail == ""}, result: func(answer ask.Answer) object {
+		if answer.Allow {
+			return object{"permissions": p.Permissions, "scope": "turn"}
+		}
+		return object{"permissions": object{}, "scope": "turn"}
+	}}
+}
+
+func questionsForm(p requestParams) form {
+	f := form{Ask: ask.Ask{Kind: ask.Questions, Tool: "request_user_input"}}
+	for _, q := range p.Questions {
+		f.DeskOnly = f.DeskOnly || q.IsSecret // A secret does not belong in a chat's history.
+		f.Questions = append(f.Questions, ask.Question{Header: q.Header, Text: q.Question, Options: q.Options, OptionsOnly: len(q.Options) > 0 && !q.IsOther})
+	}
+	f.result = func(answer ask.Answer) object {
+		answers := object{}
+		for i, reply := range answer.Replies[:min(len(answer.Replies), len(p.Questions))] {
+			answers[p.Questions[i].ID] = object{"answers": reply.Values()}
+		}
+		return object{"answers": answers}
+	}
+	return f
+}
+
+// elicitationForm is how Codex asks before an MCP tool runs, and how an MCP server asks for itself.
+func elicitationForm(p requestParams) form {
+	f := form{result: func(answer ask.Answer) object { return object{"action": verdict(answer), "content": nil, "_meta": nil} }}
+	if p.Meta.Kind == "mcp_tool_call" && p.Mode == "form" && len(p.RequestedSchema.Properties) == 0 {
+		f.Ask = ask.Ask{Tool: p.ServerName, Detail: p.Message + labelled("", p.Meta.Params)}
+	} else {
+		f.Ask = ask.Ask{Kind: ask.Questions, Tool: p.ServerName, DeskOnly: true, Questions: []ask.Question{{Text: p.Message}}}
+	}
+	return f
+}

@@ -1,0 +1,170 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"earshot/internal/home"
+	"earshot/internal/host"
+)
+
+// connection is what `earshot install codex` records. The daemon leaves Codex alone without it.
+type connection struct {
+	// Home is CODEX_HOME.
+	Home  string    `json:"home"`
+	Since time.Time `json:"since"`
+	// Displaced is the user's own server of the same name, which uninstall puts back.
+	Displaced string `json:"displaced,omitempty"`
+}
+
+func connectionFile(dir home.Dir) string { return dir.Path("codex.json") }
+
+func readConnection(dir home.Dir) (c connection, connected bool) {
+	data, _ := os.ReadFile(connectionFile(dir))
+	connected = json.Unmarshal(data, &c) == nil && c.Home != ""
+	return c, connected
+}
+
+func (c connection) settings() string { return filepath.Join(c.Home, "config.toml") }
+
+func (c connection) socket() string {
+	path := filepath.Join(c.Home, "app-server-control", "app-server-control.sock")
+	// Codex links it to a short path, since a socket's own must be short.
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+func (c connection) readSettings() (settings, error) {
+	data, err := os.ReadFile(c.settings())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return settings{}, err
+	}
+	return parseSettings(string(data))
+}
+
+// edit rewrites config.toml, and reports whether that changed it.
+func (c connection) edit(change func(settings) (string, error)) (changed bool, err error) {
+	before, err := c.readSettings()
+	var after string
+	if err == nil {
+		after, err = change(before)
+	}
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", c.settings(), err)
+	} else if after == before.text {
+		return false, nil
+	}
+	if info, err := os.Lstat(c.settings()); err == nil && info.Mode().IsRegular() && after == "" {
+		return true, os.Remove(c.settings())
+	}
+	return true, home.WriteFile(c.settings(), []byte(after))
+}
+
+func install(ctx context.Context, site host.Site) (changes []string, err error) {
+	folder, err := host.OwnFolder("CODEX_HOME", "~/.codex")
+	if err != nil {
+		return nil, err
+	}
+	c, connected := readConnection(site.Home)
+	if connected && c.Home != folder {
+		// Only one is watched, and tools without a session would be of no use in the other.
+		if changes, err = uninstall(ctx, site); err != nil {
+			return nil, err
+		}
+		connected = false
+	}
+	if !connected {
+		c = connection{Home: folder, Since: time.Now()}
+	}
+	changed, err := c.edit(func(s settings) (string, error) {
+		if !connected && !s.serves(site.Home) {
+			_, c.Displaced = s.split()
+		}
+		return s.withServer(site)
+	})
+	if err != nil {
+		return changes, err
+	} else if changed {
+		changes = append(changes, fmt.Sprintf("Added Earshot's tools to %s, for sessions opened from now on. Pre-approved: %s.",
+			c.settings(), strings.Join(site.Harmless, ", ")))
+	}
+	if connected {
+		return changes, nil
+	}
+	record, err := json.Marshal(c)
+	if err == nil {
+		err = home.WriteFile(connectionFile(site.Home), record)
+	}
+	if err != nil {
+		return changes, err
+	}
+	return append(changes, "Earshot now follows Codex's app server whenever that runs."), nil
+}
+
+func uninstall(_ context.Context, site host.Site) (changes []string, err error) {
+	c, connected := readConnection(site.Home)
+	if !connected {
+		if c.Home, err = host.OwnFolder("CODEX_HOME", "~/.codex"); err != nil {
+			return nil, err
+		}
+	}
+	changed, err := c.edit(func(s settings) (string, error) {
+		if !s.serves(site.Home) {
+			return s.text, nil
+		}
+		return s.replaceServer(c.Displaced)
+	})
+	if changed && err == nil {
+		changes = append(changes, "Took Earshot's tools out of "+c.settings()+".")
+		if info, err := os.Lstat(c.Home); err == nil && info.IsDir() {
+			_ = os.Remove(c.Home) // It goes only if nothing else is in it.
+		}
+	}
+	if err != nil || !connected {
+		return changes, err
+	}
+	return append(changes, "Earshot no longer follows Codex's app server."), os.Remove(connectionFile(site.Home))
+}
+
+// refresh pre-approves the harmless tools that a newer build has added.
+func refresh(site host.Site) error {
+	c, connected := readConnection(site.Home)
+	if !connected {
+		return nil
+	}
+	_, err := c.edit(func(s settings) (string, error) {
+		if !s.serves(site.Home) {
+			return s.text, nil
+		}
+		return s.withServer(site)
+	})
+	return err
+}
+
+func inspect(ctx context.Context, site host.Site) host.Installation {
+	found := host.FindProgram(ctx, name)
+	c, connected := readConnection(site.Home)
+	if found.Connected = connected; !connected {
+		return found
+	}
+	s, err := c.readSettings()
+	switch {
+	case err != nil:
+		found.Problem, found.Cure = c.settings()+": "+err.Error(), "mend that file"
+	case !s.serves(site.Home):
+		found.Problem, found.Cure = "its config.toml lacks Earshot's tools", "run `earshot install codex`"
+	case table(s.tree, "features")["daemon_auto_start"] == false:
+		found.Problem = "features.daemon_auto_start is off, so its terminals run without the app server that Earshot follows"
+		found.Cure = "remove that setting, or run `codex app-server daemon start` first"
+	}
+	return found
+}

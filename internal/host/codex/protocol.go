@@ -1,0 +1,130 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"earshot/internal/session"
+)
+
+// These are the parts of the app server's types that Earshot reads.
+// `codex app-server generate-ts --experimental` writes them all.
+
+type threadInfo struct {
+	ID, Name, Cwd  string
+	ParentThreadID string
+	Ephemeral      bool
+	// Source is a word, or an object for a subagent.
+	Source    json.RawMessage
+	Status    status
+	UpdatedAt int64
+}
+
+// quietBecause says why a thread is no session of the user's, if it is not.
+func (t threadInfo) quietBecause() string {
+	switch {
+	case t.ParentThreadID != "" || strings.Contains(string(t.Source), `"subAgent"`):
+		return "a subagent's turn"
+	case t.Ephemeral:
+		return "a passing thread, such as Codex makes to find a title"
+	case string(t.Source) == `"exec"`:
+		return "a `codex exec` run"
+	}
+	return ""
+}
+
+type status struct{ Type string }
+
+type turn struct {
+	ID, Status string
+	Items      []item
+	Error      struct {
+		Message        string
+		CodexErrorInfo any
+	}
+	StartedAt, CompletedAt int64
+}
+
+func (t turn) running() bool { return t.Status == "inProgress" }
+
+// end is the event of a turn that is no longer running. said is its reply, should its items lack one.
+func (t turn) end(said string) session.Event {
+	e := session.Event{Kind: session.Finished, Turn: t.ID, Outcome: session.Failed, Text: t.Error.Message}
+	switch cause, _ := t.Error.CodexErrorInfo.(string); {
+	case t.Status == "completed":
+		e.Outcome, e.Text = session.Done, said
+		if said == "" {
+			e.Text = replyOf(t.Items)
+		}
+	case t.Status == "interrupted" && t.CompletedAt == 0:
+		e.Outcome = session.Died // So the history shows a turn whose server went without a word.
+	case t.Status == "interrupted" && t.Error.Message == "":
+		e.Outcome = session.Stopped
+	case strings.Contains(cause, "Policy") || cause == "inferenceHookDenied" || cause == "tooManyDenials":
+		e.Outcome = session.Blocked
+	case strings.Contains(t.Error.Message, "max_output_tokens"):
+		e.Outcome = session.Limit
+	}
+	return e
+}
+
+// replyOf is the last message among the items, followed by the last plan.
+func replyOf(items []item) string {
+	var said, plan string
+	for _, it := range items {
+		if it.Type == "agentMessage" {
+			said = cmp.Or(it.Text, said)
+		} else if it.Type == "plan" {
+			plan = it.Text
+		}
+	}
+	return strings.TrimSpace(said + "\n\n" + plan)
+}
+
+type item struct {
+	Type, ID, Status string
+	ClientID         string
+	Content          []struct{ Text string }
+	Text, Command    string
+	Tool             string
+	Changes          []fileChange
+}
+
+type fileChange struct {
+	Path, Diff string
+	Kind       struct {
+		Type     string
+		MovePath string `json:"move_path"`
+	}
+}
+
+// doing names an item that takes time; the model's own output is none.
+func (it item) doing() string {
+	if it.Type == "fileChange" {
+		return "apply_patch"
+	}
+	return cmp.Or(it.Command, it.Tool)
+}
+
+// notification is the fields of every notification's params that Earshot reads.
+type notification struct {
+	ThreadID, TurnID, ThreadName string
+	Thread                       threadInfo
+	Status                       status
+	Turn                         turn
+	Item                         item
+	RequestID                    json.RawMessage
+	Goal                         struct{ Status string }
+}
+
+func textInput(text string) []object { return []object{{"type": "text", "text": text}} }
+
+// lately gives a time in Unix seconds as an event's, unless it is as good as now.
+func lately(seconds int64) time.Time {
+	if at := time.Unix(seconds, 0); seconds > 0 && time.Since(at) > 5*time.Second {
+		return at
+	}
+	return time.Time{}
+}

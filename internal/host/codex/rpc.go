@@ -1,0 +1,154 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"earshot/internal/wakeup"
+)
+
+const (
+	// maxMessage is the largest message that is read, in bytes.
+	maxMessage = 64 << 20
+	// callPatience is how long the app server may take over one request.
+	callPatience = time.Minute
+)
+
+var errDisconnected = errors.New("the connection to Codex's app server was lost")
+
+// object is a JSON object on its way to the app server.
+type object = map[string]any
+
+// message is JSON-RPC without the version field: a request, a notification or a response.
+type message struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Params json.RawMessage `json:"params"`
+	Result json.RawMessage `json:"result"`
+	Error  *refusal        `json:"error"`
+}
+
+// refusal is the app server's error response.
+type refusal struct {
+	Message string `json:"message"`
+}
+
+func (r *refusal) Error() string { return "Codex says: " + r.Message }
+
+// client is one connection to the app server. It always reads, so the server never waits for it.
+type client struct {
+	socket *websocket.Conn
+	// gone is closed when the connection has ended, and arrived raised when take has something.
+	gone    chan struct{}
+	arrived wakeup.Signal
+
+	mu      sync.Mutex
+	lastID  int
+	waiting map[string]chan message
+	inbox   []message
+}
+
+func dial(ctx context.Context, path string) (*client, error) {
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	}}
+	socket, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}})
+	if err != nil {
+		return nil, err
+	}
+	socket.SetReadLimit(maxMessage)
+	c := &client{socket: socket, gone: make(chan struct{}), waiting: map[string]chan message{}}
+	go c.read()
+	return c, nil
+}
+
+func (c *client) close() {
+	_ = c.socket.CloseNow()
+	<-c.gone
+}
+
+func (c *client) read() {
+	defer close(c.gone)
+	for {
+		_, data, err := c.socket.Read(context.Background())
+		if err != nil {
+			return
+		}
+		var m message
+		if json.Unmarshal(data, &m) != nil {
+			continue
+		}
+		c.mu.Lock()
+		if m.Method != "" {
+			c.inbox = append(c.inbox, m)
+			c.arrived.Raise()
+		} else if reply, ok := c.waiting[string(m.ID)]; ok {
+			delete(c.waiting, string(m.ID))
+			reply <- m
+		}
+		c.mu.Unlock()
+	}
+}
+
+// take returns the server's notifications and requests since the last take, in order.
+func (c *client) take() []message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	taken := c.inbox
+	c.inbox = nil
+	return taken
+}
+
+func (c *client) send(ctx context.Context, m object) error {
+	// Not ctx's own end: a write that is cut short closes the connection.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callPatience)
+	defer cancel()
+	if wsjson.Write(ctx, c.socket, m) != nil {
+		return errDisconnected
+	}
+	return nil
+}
+
+// call makes a request, and decodes its result into result unless that is nil.
+func (c *client) call(ctx context.Context, method string, params object, result any) error {
+	reply := make(chan message, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := c.lastID
+	c.waiting[strconv.Itoa(id)] = reply
+	c.mu.Unlock()
+	if err := c.send(ctx, object{"id": id, "method": method, "params": params}); err != nil {
+		return err
+	}
+	select {
+	case m := <-reply:
+		if m.Error != nil {
+			return m.Error
+		} else if result != nil {
+			decode(m.Result, result)
+		}
+		return nil
+	case <-c.gone:
+		return errDisconnected
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(callPatience):
+		c.close() // Joining anew is the only way to learn what became of it.
+		return fmt.Errorf("no answer from Codex's app server to %s", method)
+	}
+}
+
+// decode reads what it can: the protocol is experimental, and one changed field must not silence the rest.
+func decode(data json.RawMessage, into any) { _ = json.Unmarshal(data, into) }

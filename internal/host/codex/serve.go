@@ -1,0 +1,139 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"earshot/internal/host"
+	"earshot/internal/host/headless"
+	"earshot/internal/proc"
+	"earshot/internal/session"
+	"earshot/internal/text"
+	"earshot/internal/wakeup"
+)
+
+const (
+	// lookEvery is how often the daemon looks for an app server, and at whether it should still follow one.
+	lookEvery = 2 * time.Second
+	// startPatience leaves time for the copy of itself that Codex makes at its first start.
+	startPatience = 90 * time.Second
+)
+
+var errNotConnected = errors.New("this Codex is not connected to Earshot; run `earshot install codex`")
+
+// follower joins the app server whenever there is one, and takes the commands for Codex as a whole.
+type follower struct {
+	host.Daemon
+	current atomic.Pointer[watcher]
+	// joined is raised by each join, and hurry asks for the next look at once.
+	joined, hurry wakeup.Signal
+}
+
+func serve(ctx context.Context, daemon host.Daemon) {
+	f := &follower{Daemon: daemon}
+	defer daemon.Control.Standby(name, f)()
+	swept, complaint := false, ""
+	for {
+		hurry := f.hurry.Next()
+		if c, connected := readConnection(f.Home); connected {
+			if rpc, err := dial(ctx, c.socket()); err == nil {
+				// Whatever it leaves live is put right by the next join, or else by the sweep.
+				if err, swept = f.follow(ctx, c, rpc), false; err != nil && ctx.Err() == nil && err.Error() != complaint {
+					complaint = err.Error()
+					f.Log.Warn("follow Codex's app server", "err", err)
+				}
+			} else if !swept && ctx.Err() == nil {
+				swept = f.sweep(session.Died)
+			}
+		} else if !swept {
+			swept = f.sweep(session.Stopped) // Its turns go on without Earshot.
+		}
+		if !wakeup.Sleep(ctx, lookEvery, hurry) {
+			return
+		}
+	}
+}
+
+func (f *follower) follow(ctx context.Context, c connection, rpc *client) error {
+	w := newWatcher(ctx, f.Daemon, rpc)
+	defer w.leave()
+	if err := w.join(c.Since); err != nil {
+		return err
+	}
+	f.current.Store(w)
+	defer f.current.Store(nil)
+	f.joined.Raise()
+	return w.run(func() bool {
+		now, _ := readConnection(f.Home)
+		return now.Home == c.Home
+	})
+}
+
+// sweep closes every live session, and reports whether that worked.
+func (f *follower) sweep(turns session.Outcome) bool {
+	live, err := session.Live(f.DB)
+	for _, s := range live {
+		if s.Host == name {
+			err = errors.Join(err, f.Sessions.Report(session.Event{Host: name, Session: s.ID, Kind: session.Closed, Outcome: turns}))
+		}
+	}
+	return err == nil
+}
+
+// Do implements session.Driver. Only the wish for a session starts the app server.
+func (f *follower) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	w := f.current.Load()
+	if w == nil && command.Verb == session.List {
+		return session.Result{}, session.ErrUnreachable
+	} else if w == nil {
+		var err error
+		if w, err = f.launch(ctx); err != nil {
+			return session.Result{}, err
+		}
+	}
+	return w.Do(ctx, command)
+}
+
+func (f *follower) launch(ctx context.Context) (*watcher, error) {
+	c, connected := readConnection(f.Home)
+	if !connected {
+		return nil, errNotConnected
+	}
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	if rpc, err := dial(ctx, c.socket()); err == nil {
+		rpc.close() // It has appeared since the last look.
+	} else if err := startServer(ctx, c); err != nil {
+		return nil, err
+	}
+	for {
+		joined := f.joined.Next()
+		if w := f.current.Load(); w != nil {
+			return w, nil
+		}
+		f.hurry.Raise()
+		if !wakeup.Sleep(ctx, 0, joined) {
+			return nil, errors.New("could not join Codex's app server; `earshot doctor` may say why")
+		}
+	}
+}
+
+// startServer starts the same shared server that a terminal would. It is Codex's, and outlives the daemon.
+func startServer(ctx context.Context, c connection) error {
+	env := append(headless.LoginEnv(ctx), "CODEX_HOME="+c.Home)
+	path, err := headless.LookPath(name, env)
+	if err != nil {
+		return err
+	}
+	cmd := proc.Group(ctx, path, "app-server", "daemon", "start")
+	cmd.Env, cmd.Dir = env, c.Home
+	if output, err := cmd.CombinedOutput(); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
+		lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+		return fmt.Errorf("start Codex's app server: %w: %s", err, text.Line(lines[len(lines)-1], 300))
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package pi
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/host/adapter"
+	"earshot/internal/session"
+	"earshot/internal/tool"
+	"earshot/internal/uplink"
+)
+
+// runHelper is `earshot link pi`, which lives as long as its Pi.
+func runHelper(ctx context.Context, dir home.Dir, _ []string, in io.Reader, out io.Writer) error {
+	conn := adapter.New(out)
+	runs := new(translator)
+	questions := &questions{pi: conn, runs: runs}
+	orders := &driver{pi: conn, runs: runs, questions: questions}
+	offer := func(catalog tool.Catalog) {
+		catalog.Tools = append(slices.Clone(catalog.Tools), questionSpec())
+		conn.Send("catalog", catalog)
+	}
+	options := uplink.Options{Home: dir, Host: name, Driver: orders, Drives: true, OnCatalog: offer}
+	if last, known := options.LastCatalog(); known {
+		offer(last)
+	}
+	up := uplink.Open(options)
+	defer up.Close()
+	runs.send = up.Report
+	runs.listen(conn)
+	adapter.Serve(conn, "use", func(ctx context.Context, request host.UseRequest) (string, error) {
+		if request.Name == questionTool && !request.Slash {
+			return questions.put(ctx, request.Args)
+		}
+		return up.Use(ctx, request)
+	})
+
+	ctx, stop := context.WithCancel(ctx)
+	var queue sync.WaitGroup
+	queue.Go(func() { orders.deliverQueued(ctx) })
+	conn.Run(ctx, in)
+	stop()
+	queue.Wait()
+	runs.report(session.Event{Kind: session.Closed})
+	return nil
+}

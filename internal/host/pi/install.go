@@ -1,0 +1,112 @@
+package pi
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"earshot/internal/host"
+	"earshot/internal/host/adapter"
+)
+
+//go:embed extension
+var extension embed.FS
+
+// agentDir is Pi's own folder.
+type agentDir string
+
+func findAgentDir() (agentDir, error) {
+	path, err := host.OwnFolder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+	return agentDir(path), err
+}
+
+func (d agentDir) path(names ...string) string {
+	return filepath.Join(string(d), filepath.Join(names...))
+}
+
+// extension is a folder that Pi loads by itself, so none of its settings changes.
+func (d agentDir) extension() string { return d.path("extensions", "earshot") }
+
+func (d agentDir) connected() bool {
+	manifest, _ := os.ReadFile(filepath.Join(d.extension(), "package.json"))
+	return strings.Contains(string(manifest), `"pi-earshot"`)
+}
+
+// rival tells of pi-notify, which has a /notify and a notify_me of its own.
+func (d agentDir) rival() (problem, cure string) {
+	if settings, _ := os.ReadFile(d.path("settings.json")); strings.Contains(string(settings), "@lwlee2608/pi-notify") {
+		return "pi-notify is installed too, and both offer /notify and notify_me", "run `pi remove npm:@lwlee2608/pi-notify`"
+	}
+	return "", ""
+}
+
+func install(_ context.Context, site host.Site) ([]string, error) {
+	dir, err := findAgentDir()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(dir.extension(), "package.json")); err == nil && !dir.connected() {
+		return nil, fmt.Errorf("%s is another extension; move it away first", dir.extension())
+	}
+	changed, err := adapter.Write(dir.extension(), extension, "extension", site.Home)
+	if err != nil || !changed {
+		return nil, err
+	}
+	changes := []string{
+		"Wrote the extension to " + dir.extension() + ". In a running Pi, type /reload.",
+		"Pi stays quiet until you type /notify in a session.",
+	}
+	if problem, cure := dir.rival(); problem != "" {
+		changes = append(changes, problem+": "+cure+".")
+	}
+	return changes, nil
+}
+
+func uninstall(context.Context, host.Site) ([]string, error) {
+	dir, err := findAgentDir()
+	if err != nil || !dir.connected() {
+		return nil, err
+	}
+	if err := os.RemoveAll(dir.extension()); err != nil {
+		return nil, err
+	}
+	// The folders above go too, as far as they are empty, real and Pi's own.
+	for _, folder := range []string{dir.path("extensions"), string(dir), filepath.Dir(string(dir))} {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() && (strings.HasPrefix(folder, string(dir)) || info.Name() == ".pi") {
+			_ = os.Remove(folder)
+		}
+	}
+	return []string{"Removed " + dir.extension() + ". In a running Pi, type /reload."}, nil
+}
+
+func refresh(site host.Site) error {
+	dir, err := findAgentDir()
+	if err != nil || !adapter.Serves(dir.extension(), site.Home) {
+		return err
+	}
+	_, err = adapter.Write(dir.extension(), extension, "extension", site.Home)
+	return err
+}
+
+func inspect(ctx context.Context, site host.Site) host.Installation {
+	found := host.FindProgram(ctx, name)
+	dir, err := findAgentDir()
+	if found.Connected = err == nil && dir.connected(); !found.Connected {
+		return found
+	}
+	_, missing := os.Stat(filepath.Join(dir.extension(), "index.js"))
+	switch {
+	case errors.Is(missing, fs.ErrNotExist) || !adapter.Serves(dir.extension(), site.Home):
+		found.Problem, found.Cure = "its extension is damaged, or belongs to another Earshot home", "run `earshot install pi`"
+	case strings.HasPrefix(found.Version, "0.") || strings.HasPrefix(found.Version, "1.0."):
+		found.Problem, found.Cure = "before 1.1.0, Pi does not say whether a run was aborted", "run `pi update`"
+	default:
+		found.Problem, found.Cure = dir.rival()
+	}
+	return found
+}

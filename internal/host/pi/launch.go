@@ -1,0 +1,115 @@
+package pi
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/internal/host"
+	"earshot/internal/host/headless"
+	"earshot/internal/session"
+)
+
+// startPatience is how long Pi may take to start and load the extension.
+const startPatience = 90 * time.Second
+
+// launcher runs one Pi in RPC mode for each session that the phone starts or resumes. The extension
+// reports and drives it as it does a terminal's.
+type launcher struct {
+	host.Daemon
+	// life ends with the daemon.
+	life  context.Context
+	pool  *headless.Pool
+	tasks sync.WaitGroup
+
+	// launching keeps two Pis from opening one session.
+	launching sync.Mutex
+	children  map[string]*headless.Child // By session id.
+}
+
+func serve(ctx context.Context, daemon host.Daemon) {
+	l := &launcher{Daemon: daemon, life: ctx, pool: headless.NewPool(daemon), children: map[string]*headless.Child{}}
+	defer l.tasks.Wait()
+	defer l.pool.Close()
+	defer daemon.Control.Standby(name, l)()
+	<-ctx.Done()
+}
+
+// Do implements session.Driver.
+func (l *launcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	dir, err := findAgentDir()
+	if err != nil {
+		return session.Result{}, err
+	}
+	switch id := command.Session; {
+	case command.Verb == session.List && !dir.connected():
+		return session.Result{}, session.ErrUnreachable
+	case !dir.connected():
+		return session.Result{}, errors.New("this Pi is not connected to Earshot; run `earshot install pi`")
+	case command.Verb == session.List:
+		return session.Result{Listed: recentSessions(dir)}, nil
+	case command.Verb == session.Start:
+		id = newSessionID()
+		return session.Result{Session: id}, l.launch(ctx, dir, id, command)
+	case command.Verb == session.Resume && id != "" && !strings.HasPrefix(id, "-"):
+		return session.Result{Session: id}, l.launch(ctx, dir, id, command)
+	}
+	return session.Result{}, fmt.Errorf("cannot %.20s a Pi session with the id %.60q", command.Verb, command.Session)
+}
+
+// newSessionID makes a random UUID, as Pi's own ids are UUIDs.
+func newSessionID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+func (l *launcher) connected(key string) bool {
+	s, _, _ := session.Get(l.DB, key)
+	return s.Live() && l.Control.Reachable(key)
+}
+
+func (l *launcher) launch(ctx context.Context, dir agentDir, id string, command session.Command) error {
+	l.launching.Lock()
+	defer l.launching.Unlock()
+	key := session.Key(name, id)
+	if l.connected(key) {
+		return nil
+	}
+	for other, child := range l.children {
+		// A Pi that had this session before a terminal did has missed what was said there.
+		if other == id || child.Process.Gone() {
+			child.Stop()
+			delete(l.children, other)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	relay := &relay{launcher: l, session: id, unattended: command.Unattended, started: make(chan struct{})}
+	child, err := l.pool.Start(ctx, headless.Spec{
+		Program: name, Args: []string{"--mode", "rpc", "--session-id", id}, Folder: command.Folder,
+		Env:    []string{"PI_CODING_AGENT_DIR=" + string(dir), "EARSHOT_PI_SESSION=" + id},
+		OnLine: relay.onLine, Owns: func(s session.Session) bool { return s.Key == key },
+	})
+	if err != nil {
+		return err
+	}
+	l.children[id], relay.child = child, child
+	close(relay.started)
+	for attached := l.Control.Attached.Next(); !l.connected(key); attached = l.Control.Attached.Next() {
+		select {
+		case <-attached:
+		case <-child.Done():
+			return child.Err()
+		case <-ctx.Done():
+			child.Stop()
+			return errors.New("its Pi did not connect to Earshot; `earshot doctor` may say why")
+		}
+	}
+	return nil
+}

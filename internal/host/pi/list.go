@@ -1,0 +1,67 @@
+package pi
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"earshot/internal/session"
+	"earshot/internal/text"
+)
+
+const maxListed = 10
+
+// recentSessions reads Pi's session files, the latest first.
+func recentSessions(dir agentDir) []session.Listed {
+	type file struct {
+		name string
+		fs.FileInfo
+	}
+	folder := os.DirFS(dir.path("sessions"))
+	names, _ := fs.Glob(folder, "*/*.jsonl")
+	var files []file
+	for _, name := range names {
+		if info, err := fs.Stat(folder, name); err == nil && info.Mode().IsRegular() {
+			files = append(files, file{name, info})
+		}
+	}
+	slices.SortFunc(files, func(a, b file) int { return b.ModTime().Compare(a.ModTime()) })
+	var listed []session.Listed
+	for _, f := range files[:min(len(files), maxListed)] {
+		content, err := folder.Open(f.name)
+		if err != nil {
+			continue
+		}
+		if found := readSession(content); found.ID != "" {
+			found.Updated = f.ModTime()
+			listed = append(listed, found)
+		}
+		_ = content.Close()
+	}
+	return listed
+}
+
+// readSession finds the header and the latest name. Both are short lines, so it holds no message in memory.
+// The first prompt does not stand in for a name, because a title appears even in minimal notices.
+func readSession(content io.Reader) (found session.Listed) {
+	lines := bufio.NewReaderSize(text.Decode(content), 16<<10)
+	for whole := true; ; {
+		line, err := lines.ReadSlice('\n')
+		var entry struct{ Type, ID, Cwd, Name string }
+		if whole && bytes.Contains(line, []byte(`"session`)) && json.Unmarshal(line, &entry) == nil {
+			if entry.Type == "session" && found.ID == "" && len(entry.ID) <= 200 {
+				found.ID, found.Folder = entry.ID, entry.Cwd
+			} else if entry.Type == "session_info" {
+				found.Title = entry.Name
+			}
+		}
+		if whole = err == nil; !whole && !errors.Is(err, bufio.ErrBufferFull) {
+			return found
+		}
+	}
+}

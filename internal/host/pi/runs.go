@@ -1,0 +1,186 @@
+package pi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"earshot/internal/host/adapter"
+	"earshot/internal/proc"
+	"earshot/internal/session"
+	"earshot/internal/text"
+	"earshot/internal/wakeup"
+)
+
+// event is the fields that the extension forwards from any of Pi's events.
+type event struct {
+	ID, Name, Cwd, Mode, Reason string
+	PID                         int
+	Busy, Aborted               bool
+
+	Role, Text, CustomType   string
+	StopReason, ErrorMessage string
+
+	ToolCallID, ToolName, Command string
+}
+
+// The types of Earshot's own messages in a session.
+const (
+	wakeMessage = "earshot"
+	noteMessage = "earshot-note"
+)
+
+// translator turns Pi's events into the model's. One session is open at a time.
+type translator struct {
+	send func(session.Event)
+	// changed is raised when a run has settled, or the queue has grown.
+	changed wakeup.Signal
+
+	mu sync.Mutex
+	// about has the fields that name the open session; its Session is empty between two.
+	about    session.Event
+	headless bool
+	// ending means that Pi has had a signal to exit.
+	ending bool
+	badge  string
+	// queue holds the commands that wait for the run to settle.
+	queue []session.Command
+	// fromExtensions are the latest prompts that no person typed.
+	fromExtensions []string
+	run            run
+}
+
+type run struct {
+	active, prompted, stopAsked bool
+	// reply is the assistant's last message.
+	reply event
+	tools []event
+}
+
+func (t *translator) listen(conn *adapter.Conn) {
+	on := func(kind string, handle func(event)) {
+		adapter.On(conn, kind, func(e event) {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			handle(e)
+		})
+	}
+	on("session_start", func(e event) {
+		if t.sessionStarted(e); t.badge != "" {
+			conn.Send(string(session.Badge), session.Command{Session: e.ID, Text: t.badge}) // A reload clears the footer.
+		}
+	})
+	on("session_shutdown", t.sessionShutDown)
+	on("session_info_changed", func(e event) {
+		t.about.Title = e.Name
+		t.emit(session.Event{Kind: session.Seen})
+	})
+	on("signal", func(event) { t.ending = true })
+	on("input", func(e event) {
+		const remembered = 32
+		t.fromExtensions = append(t.fromExtensions[max(len(t.fromExtensions)-remembered, 0):], e.Text)
+	})
+	on("agent_start", func(event) { t.run.active = true })
+	on("message_start", t.messageStarted)
+	on("message_end", func(e event) { t.run.reply = e })
+	on("message_update", t.alive)
+	on("tool_execution_update", t.alive)
+	on("tool_execution_start", func(e event) {
+		t.run.tools = append(t.run.tools, e)
+		t.alive(e)
+	})
+	on("tool_execution_end", func(e event) {
+		t.run.tools = slices.DeleteFunc(t.run.tools, func(running event) bool { return running.ToolCallID == e.ToolCallID })
+		t.alive(e)
+	})
+	on("ui_prompt_start", func(event) {
+		// With no terminal, the dialog itself goes to the phone.
+		if t.run.active && !t.headless {
+			t.emit(session.Event{Kind: session.Waiting})
+		}
+	})
+	on("agent_settled", t.settled)
+	on("ignored", func(e event) {
+		t.send(session.Event{Kind: session.Ignored, Session: e.ID, Folder: e.Cwd, Text: "Pi ran in " + text.Line(e.Mode, 20) + " mode, not in its terminal"})
+	})
+}
+
+// report is emit for those who do not hold the lock.
+func (t *translator) report(e session.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.emit(e)
+}
+
+func (t *translator) emit(e session.Event) {
+	if t.about.Session != "" {
+		e.Session, e.Title, e.Folder, e.Process = t.about.Session, t.about.Title, t.about.Folder, t.about.Process
+		t.send(e)
+	}
+}
+
+func (t *translator) sessionStarted(e event) {
+	t.about = session.Event{Session: e.ID, Title: e.Name, Folder: e.Cwd, Process: proc.Identify(e.PID)}
+	t.headless, t.run = e.Mode != "tui", run{active: e.Busy}
+	if e.Reason == "reload" || e.Reason == "restart" {
+		t.emit(session.Event{Kind: session.Seen})
+	} else {
+		t.emit(session.Event{Kind: session.Opened})
+	}
+}
+
+func (t *translator) sessionShutDown(e event) {
+	if e.Reason != "reload" {
+		t.emit(session.Event{Kind: session.Closed, Outcome: t.abortedAs()})
+		t.about, t.badge, t.queue, t.run = session.Event{}, "", nil, run{}
+	}
+}
+
+// messageStarted sees a prompt as it enters the run. One that is queued may yet be taken back.
+func (t *translator) messageStarted(e event) {
+	origin := session.Person
+	if i := slices.Index(t.fromExtensions, e.Text); i >= 0 {
+		t.fromExtensions, origin = slices.Delete(t.fromExtensions, i, i+1), session.Machine
+	}
+	if e.Role != "user" {
+		if !t.run.active || e.CustomType == noteMessage || t.run.prompted && e.CustomType != wakeMessage {
+			return // It rides along with a prompt, or starts nothing.
+		}
+		origin = session.Machine
+	}
+	t.run.prompted = true
+	t.emit(session.Event{Kind: session.Prompted, Origin: origin, Text: e.Text})
+}
+
+func (t *translator) alive(event) {
+	var doing string
+	if n := len(t.run.tools); n > 0 {
+		doing = cmp.Or(t.run.tools[n-1].Command, t.run.tools[n-1].ToolName)
+	}
+	t.emit(session.Event{Kind: session.Active, Text: doing})
+}
+
+// abortedAs tells a stop that somebody meant from a Pi that is being ended under its run.
+func (t *translator) abortedAs() session.Outcome {
+	if !t.run.stopAsked && (t.ending || t.headless) {
+		return session.Died
+	}
+	return session.Stopped
+}
+
+func (t *translator) settled(e event) {
+	reply := t.run.reply
+	end := session.Event{Kind: session.Finished, Outcome: session.Done, Text: strings.TrimSpace(reply.Text)}
+	switch {
+	case e.Aborted || reply.StopReason == "aborted":
+		end.Outcome, end.Text = t.abortedAs(), ""
+	case reply.StopReason == "error":
+		end.Outcome, end.Text = session.Failed, reply.ErrorMessage
+	case reply.StopReason == "length":
+		end.Outcome = session.Limit
+	}
+	t.emit(end)
+	t.run = run{}
+	t.changed.Raise()
+}
