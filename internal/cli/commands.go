@@ -11,6 +11,7 @@ func (a *app) commands() []*cobra.Command {
 		a.uninstallCommand(),
 		a.sendCommand(),
 		a.runCommand(),
+		a.askCommand(),
 		a.muteCommand(),
 		a.statusCommand(),
 		a.logCommand(),

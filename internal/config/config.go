@@ -17,6 +17,7 @@ type Config struct {
 	Language   text.Lang  `toml:"language" oneof:"en zh"`
 	Notify     Notify     `toml:"notify"`
 	Hosts      Hosts      `toml:"hosts"`
+	Chat       Chat       `toml:"chat"`
 	Technocore Technocore `toml:"technocore"`
 	// SMS is nil while the inbox is off.
 	SMS *SMS `toml:"sms"`
@@ -87,6 +88,7 @@ type Schema struct {
 func defaults() *Config {
 	return &Config{
 		Language:   text.English,
+		Chat:       DefaultChat(),
 		Notify:     Notify{DeskGrace: 30 * time.Second, QuietAfter: 20 * time.Minute, PingsPerHour: 10, SendTool: true, SendsPerHour: 20},
 		Technocore: defaultTechnocore(),
 	}

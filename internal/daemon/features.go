@@ -6,6 +6,7 @@ func features() []func(*parts) error {
 		wireNotices,
 		wireCommands,
 		wireHosts,
+		wireChat,
 		wireNtfy,
 		wireSMS,
 		wireRooms,

@@ -47,6 +47,10 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 	}
 	message.Part, message.Left = parts[0], len(parts)-1
 
+	if lane(d.notice) != uploadLane {
+		s.inFlight.Store(now())
+		defer s.inFlight.Store(0)
+	}
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"slices"
+	"time"
 
 	"earshot/internal/notice"
 	"earshot/internal/session"
@@ -66,6 +67,23 @@ func LastIn(q store.Querier, chat session.Chat, limit int) ([]Record, error) {
 		CROSS JOIN deliveries d ON d.id = p.delivery CROSS JOIN notices n ON n.id = d.notice
 		WHERE p.channel = ? AND p.chat = ? AND n.kind NOT IN ('status', 'amend', 'remove') ORDER BY p.id DESC LIMIT ?`, chat.Channel, chat.ID, limit)
 	return slices.CompactFunc(records, func(a, b Record) bool { return a.ID == b.ID }), err
+}
+
+// AskArrived reports whether a chat's service has accepted every part of an ask's notice.
+func AskArrived(q store.Querier, ask string, chat session.Chat) (bool, error) {
+	_, found, err := store.One(q, store.Column[int64], `SELECT d.id FROM notices n CROSS JOIN deliveries d ON d.notice = n.id
+		WHERE ask = ? AND ask <> '' AND kind IN ('approval', 'question') AND channel = ? AND chat = ? AND +state IN ('delivered', 'unconfirmed')`,
+		ask, chat.Channel, chat.ID)
+	return found, err
+}
+
+// SendingSince reports whether a message that left before a time is still in flight on a channel.
+// The phone may be showing it, though it is not yet on record.
+func (o *Outbox) SendingSince(channelName string, before time.Time) bool {
+	return slices.ContainsFunc(o.currentSenders(), func(s *sender) bool {
+		since := s.inFlight.Load()
+		return s.Section.Name == channelName && since != 0 && since <= before.UnixMilli()
+	})
 }
 
 // Arrived reports whether a channel has delivered the notice.

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"earshot/internal/channel"
@@ -17,6 +18,8 @@ type sender struct {
 	work   wakeup.Signal
 	stop   context.CancelFunc
 	done   sync.WaitGroup
+	// inFlight is when the message being sent left, in Unix milliseconds; 0 if none, or an upload.
+	inFlight atomic.Int64
 
 	mu           sync.Mutex
 	sends, polls streak

@@ -1,0 +1,92 @@
+package chat
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"earshot/internal/config"
+	"earshot/internal/journal"
+	"earshot/internal/notice"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// maxAttached is the most files that one reply sends.
+const maxAttached = 10
+
+// attacher turns the [[send-file:path]] lines of an agent's final reply into files for the owner's chat.
+type attacher struct{ *Env }
+
+// dress is the notifier's hook. The files are opened later, outside the write.
+func (a attacher) dress(tx *store.Tx, s session.Session, result *notice.Notice) error {
+	body, paths := cutMarkers(result.Body)
+	if len(paths) == 0 {
+		return nil
+	}
+	w := a.words()
+	if len(paths) > maxAttached {
+		body += w.F("\n\n(Only the first %d of %d files are sent.)", "\n\n（只发送前 %d 个文件，共 %d 个。）", maxAttached, len(paths))
+	}
+	result.Body = cmp.Or(strings.TrimSpace(body), w.T("Done.", "已完成。"))
+	to := a.recipient(s)
+	if to.Channel == "" {
+		return a.Notifier.Journal.Add(tx, journal.Entry{Session: s.Key, Kind: "file", Summary: paths[0], Note: "not sent: no owner's chat gets this session in full"})
+	}
+	tx.After(a.moved.Raise)
+	for _, path := range paths[:min(len(paths), maxAttached)] {
+		m := message{key: rand.Text(), from: to, state: queued, place: string(sendJob) + "/" + s.Key}
+		m.Job = job{Do: sendJob, Session: s.Key, Folder: s.Folder, Text: path}
+		if _, err := insert(tx, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recipient is the chat that asked, or else the owner's chat that is told of the session at full detail.
+func (a attacher) recipient(s session.Session) session.Chat {
+	route := a.Notifier.Route(s)
+	if route.To.Channel != "" {
+		return route.To
+	} else if route.Minimal || !(notice.Situation{Session: s, Host: a.Config().Hosts[s.Host]}).On() {
+		return session.Chat{}
+	}
+	for _, outlet := range a.Outbox.Outlets() {
+		chat := cmp.Or(s.Chat, session.Chat{Channel: outlet.Section.Name, ID: outlet.Traits().DefaultChat})
+		line, isChat := a.Outbox.Chat(chat.Channel)
+		if isChat && chat.Channel == outlet.Section.Name && outlet.Section.Detail != config.Minimal && line.IsOwnerChat(chat.ID) {
+			return chat
+		}
+	}
+	return session.Chat{}
+}
+
+// cutMarkers takes the marker lines out of a reply. One in a code block is an example, and stays.
+func cutMarkers(reply string) (rest string, paths []string) {
+	const opening = "[[send-file:"
+	if !strings.Contains(reply, opening) {
+		return reply, nil
+	}
+	var out strings.Builder
+	fence := ""
+	for line := range strings.Lines(reply) {
+		bare := strings.TrimSpace(line)
+		marks := bare[:len(bare)-len(strings.TrimLeft(bare, "`~"))]
+		if fence == "" && len(marks) >= 3 && !strings.Contains(bare[len(marks):], "`") {
+			fence = marks
+		} else if fence != "" && marks == bare && strings.HasPrefix(marks, fence) {
+			fence = ""
+		}
+		inner, opens := strings.CutPrefix(unquote(bare), opening)
+		inner, closes := strings.CutSuffix(inner, "]]")
+		path := unquote(strings.TrimSpace(inner))
+		if fence != "" || !opens || !closes || path == "" {
+			out.WriteString(line)
+		} else if !slices.Contains(paths[:min(len(paths), maxAttached)], path) {
+			paths = append(paths, path)
+		}
+	}
+	return out.String(), paths
+}

@@ -1,0 +1,106 @@
+package chat
+
+import (
+	"slices"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// card is an ask as the chats know it.
+type card struct {
+	Showings []showing `json:"showings,omitempty"`
+	// Replies answers the first parts of a question, and Ticked holds the options chosen so far in the next.
+	Replies []ask.Reply `json:"replies,omitempty"`
+	Ticked  []int       `json:"ticked,omitempty"`
+
+	ask ask.Record
+	// token is in its buttons, and code is for typing.
+	token, code string
+}
+
+// showing is what one chat was given of an ask. Approval goes by it, not by the settings of a later time.
+type showing struct {
+	Chat    session.Chat `json:"chat"`
+	At      time.Time    `json:"at"`
+	Minimal bool         `json:"minimal,omitempty"`
+	// Whole means that nothing was left out, masked or cut.
+	Whole bool `json:"whole,omitempty"`
+}
+
+// cardBy finds a card by one of its columns, whose name is a constant.
+func cardBy(q store.Querier, column, value string) (c card, found bool, err error) {
+	c, found, err = store.One(q, func(c *card) []any { return []any{&c.ask.ID, &c.token, &c.code, store.JSON{V: c}} },
+		`SELECT ask, token, code, record FROM chat_cards WHERE `+column+` = ?`, value)
+	if found {
+		c.ask, found, err = ask.Get(q, c.ask.ID)
+	}
+	return c, found, err
+}
+
+func cardsOf(q store.Querier, records []ask.Record, keep func(ask.Record) bool) (cards []card, err error) {
+	for _, r := range records {
+		if !keep(r) {
+			continue
+		}
+		c, found, err := cardBy(q, `ask`, r.ID)
+		if err != nil {
+			return nil, err
+		} else if found {
+			cards = append(cards, c)
+		}
+	}
+	return cards, nil
+}
+
+// openCards lists the asks that wait for an answer, oldest first.
+func openCards(q store.Querier) ([]card, error) {
+	pending, err := ask.Pending(q)
+	if err != nil {
+		return nil, err
+	}
+	return cardsOf(q, pending, func(r ask.Record) bool { return r.State == ask.Open })
+}
+
+func (c card) save(tx *store.Tx) error {
+	return tx.Exec(`INSERT INTO chat_cards (ask, token, code, record) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (ask) DO UPDATE SET record = ?4`,
+		c.ask.ID, c.token, c.code, store.JSON{V: c})
+}
+
+func (c card) showingIn(chat session.Chat) (showing, bool) {
+	if i := slices.IndexFunc(c.Showings, func(s showing) bool { return s.Chat == chat }); i >= 0 {
+		return c.Showings[i], true
+	}
+	return showing{}, false
+}
+
+func (c card) fromScript() bool { return c.ask.Session == "" }
+
+// part is the question that is to be answered next.
+func (c card) part() ask.Question {
+	if len(c.Replies) >= len(c.ask.Questions) {
+		return ask.Question{OptionsOnly: true}
+	}
+	return c.ask.Questions[len(c.Replies)]
+}
+
+// takesVerdict reports whether "yes" approves something: a command or a plan.
+func (c card) takesVerdict() bool { return c.ask.Kind == ask.Approval || c.part().Approves != "" }
+
+// approves reports whether an answer lets a command or a plan go ahead.
+func (c card) approves(answer ask.Answer) bool {
+	for i, reply := range answer.Replies {
+		if label := c.ask.Questions[i].Approves; label != "" && slices.Contains(reply.Selected, label) {
+			return true
+		}
+	}
+	return answer.Allow
+}
+
+// numbered reports whether a question's options are typed by their place. Not so where
+// a label is itself a number, since "2" could then mean two different options.
+func numbered(q ask.Question) bool {
+	return !slices.ContainsFunc(q.Options, func(o ask.Option) bool { _, isNumber := parseNumber(o.Label); return isNumber })
+}

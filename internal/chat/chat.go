@@ -1,0 +1,123 @@
+// Package chat is the owner's side of every two-way channel: commands, routing, asks and files.
+//
+// A message is stored when it is received. The dispatcher then decides what it means in one write, which
+// also holds its effect: an answer, a reply, a question back, or a job. Whatever needs a host or the
+// network is a job, and stays stored until the runner has seen it through.
+package chat
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/channel"
+	"earshot/internal/config"
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/notice"
+	"earshot/internal/notify"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/text"
+	"earshot/internal/tool"
+	"earshot/internal/wakeup"
+	"earshot/internal/workspace"
+)
+
+// Env is what the chat works with.
+type Env struct {
+	Home     home.Dir
+	DB       *store.DB
+	Log      *slog.Logger
+	Config   func() *config.Config
+	Hide     func(string) string
+	Outbox   *outbox.Outbox
+	Notifier *notify.Notifier
+	Asks     *ask.Book
+	Sessions *session.Registry
+	Control  *session.Control
+	Tools    *tool.Box
+	Hosts    []host.Host
+
+	// arrived is raised for the dispatcher; moved, when a job or a session's state changes.
+	arrived, moved wakeup.Signal
+}
+
+// Service is the chat.
+type Service struct{ env *Env }
+
+// New hooks the chat into the outbox, the notifier, the sessions and the asks. Call it while wiring.
+func New(env *Env) *Service {
+	env.Outbox.Present = presenter{env}.present
+	env.Asks.Observe(presenter{env}.onAsk)
+	env.Notifier.Dress = attacher{env}.dress
+	env.Sessions.Observe(courier{env}.onEvent)
+	return &Service{env}
+}
+
+// Run acts on the stored messages until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { (&dispatcher{Env: s.env}).run(ctx) })
+	running.Go(func() { (&runner{Env: s.env}).run(ctx) })
+	running.Go(func() { showTyping(ctx, s.env) })
+	running.Wait()
+}
+
+// Prune forgets the finished and the kept messages from before a time, and what hung on them.
+func Prune(tx *store.Tx, before time.Time) error {
+	if err := tx.Exec(`DELETE FROM chat_inbox WHERE state IN ('done', 'kept') AND received < ?`, before.UnixMilli()); err != nil {
+		return err
+	}
+	if err := dropEmptyChoices(tx); err != nil {
+		return err
+	}
+	return tx.Exec(`DELETE FROM chat_cards WHERE ask NOT IN (SELECT id FROM asks)`)
+}
+
+func (e *Env) words() notice.Words { return notify.Words(e.Config()) }
+
+func (e *Env) host(name string) host.Host {
+	h := host.Find(e.Hosts, name)
+	h.Name, h.Label = name, cmp.Or(h.Label, name)
+	return h
+}
+
+// label names a session in one line.
+func (e *Env) label(s session.Session) string {
+	return e.words().F("%s (%s)", "%s（%s）", e.excerpt(s.Name()), e.host(s.Host).Label)
+}
+
+// excerpt is the start of anybody's text. It is masked first, since a secret cut in two would go unrecognised.
+func (e *Env) excerpt(s string) string { return text.Line(e.Hide(s), 100) }
+
+func (e *Env) workspace(folder string) workspace.Workspace {
+	return workspace.Workspace{Folder: folder, Home: e.Home}
+}
+
+func (e *Env) traits(chat session.Chat) channel.Traits {
+	if line, ok := e.Outbox.Chat(chat.Channel); ok {
+		return line.Traits()
+	}
+	return channel.Traits{}
+}
+
+func (e *Env) workplace(chat session.Chat) channel.Workplace {
+	if line, ok := e.Outbox.Chat(chat.Channel); ok {
+		return line.Workplace()
+	}
+	return channel.Workplace{}
+}
+
+// tell posts Earshot's own words to a chat. A reply to them goes to the session with the key about, if any.
+func (e *Env) tell(tx *store.Tx, chat session.Chat, about, words string) error {
+	_, err := e.Outbox.Post(tx, notice.Notice{Kind: notice.Reply, Session: about, Body: words}, outbox.Route{To: chat})
+	return err
+}
+
+// retryAfter is the pause after the database has failed.
+const retryAfter = 2 * time.Second

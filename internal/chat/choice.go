@@ -1,0 +1,202 @@
+package chat
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// choice is Earshot's question about messages that it keeps rather than guess.
+type choice struct {
+	// Topic groups a chat's messages: those kept for the same one share a question.
+	Topic    string   `json:"topic"`
+	Question string   `json:"question"`
+	Options  []option `json:"options"`
+	// Notice is the question as posted, and Asked when; zero until then.
+	Notice int64     `json:"notice,omitempty"`
+	Asked  time.Time `json:"asked,omitzero"`
+
+	token string
+	chat  session.Chat
+}
+
+// option releases the kept messages with an aim. Every choice can also drop them, as option 0.
+type option struct {
+	Label string `json:"label"`
+	Aim   aim    `json:"aim,omitzero"`
+}
+
+const (
+	whichSession = "session"
+	whichAsk     = "ask"
+)
+
+func choices(q store.Querier, condition string, args ...any) ([]choice, error) {
+	return store.All(q, func(c *choice) []any { return []any{&c.token, &c.chat.Channel, &c.chat.ID, store.JSON{V: c}} },
+		`SELECT token, channel, chat, record FROM chat_choices WHERE `+condition+` ORDER BY rowid`, args...)
+}
+
+func choicesIn(q store.Querier, chat session.Chat) ([]choice, error) {
+	return choices(q, `channel = ? AND chat = ?`, chat.Channel, chat.ID)
+}
+
+func choiceOn(q store.Querier, chat session.Chat, topic string) (choice, bool, error) {
+	found, err := choices(q, `channel = ? AND chat = ? AND record ->> 'topic' = ?`, chat.Channel, chat.ID, topic)
+	if len(found) == 0 {
+		return choice{}, false, err
+	}
+	return found[0], true, err
+}
+
+func dropEmptyChoices(tx *store.Tx) error {
+	return tx.Exec(`DELETE FROM chat_choices WHERE token NOT IN (SELECT place FROM chat_inbox WHERE state <> 'done' AND state = 'kept')`)
+}
+
+// keep sets messages aside until the owner chooses. An earlier question on the topic gives way to
+// this one, so that no old button releases a message that it did not list.
+func keep(e *Env, tx *store.Tx, chat session.Chat, c choice, messages ...message) error {
+	earlier, _, err := choiceOn(tx, chat, c.Topic)
+	if err != nil {
+		return err
+	}
+	held, err := placed(tx, kept, earlier.token)
+	c.token = newToken()
+	for _, m := range append(held, messages...) {
+		err = errors.Join(err, move(tx, m, kept, c.token))
+	}
+	tx.After(e.arrived.Raise)
+	tx.After(e.moved.Raise)
+	return errors.Join(err, dropEmptyChoices(tx),
+		tx.Exec(`INSERT INTO chat_choices (token, channel, chat, record) VALUES (?, ?, ?, ?)`, c.token, chat.Channel, chat.ID, store.JSON{V: c}))
+}
+
+func newToken() string { return rand.Text()[:16] }
+
+// announceChoices posts the questions not yet put. It follows a whole batch, so a backlog makes one.
+func announceChoices(e *Env) error {
+	const unasked = `record ->> 'asked' IS NULL`
+	if due, err := choices(e.DB, unasked); err != nil || len(due) == 0 {
+		return err
+	}
+	return e.DB.Write(func(tx *store.Tx) error {
+		due, err := choices(tx, unasked)
+		for _, c := range due {
+			err = errors.Join(err, announce(e, tx, c))
+		}
+		return err
+	})
+}
+
+func announce(e *Env, tx *store.Tx, c choice) error {
+	const listed = 10
+	held, err := placed(tx, kept, c.token)
+	if err != nil {
+		return err
+	}
+	w, lines := e.words(), []string{c.Question}
+	for _, m := range held[:min(len(held), listed)] {
+		lines = append(lines, "“"+e.excerpt(m.summary())+"”")
+	}
+	if len(held) > listed {
+		lines = append(lines, w.F("… and %d more", "……另有 %d 条", len(held)-listed))
+	}
+	n := notice.Notice{Kind: notice.Reply}
+	lines = append(lines, "")
+	for i, o := range append(c.Options, option{Label: w.T("Drop it", "放弃")}) {
+		number := strconv.Itoa((i + 1) % (len(c.Options) + 1))
+		lines = append(lines, fmt.Sprintf("%s. %s", number, o.Label))
+		if e.traits(c.chat).Buttons {
+			n.Buttons = append(n.Buttons, []notice.Button{{Label: o.Label, Data: buttonData(choiceButton, c.token, number)}})
+		}
+	}
+	n.Body = strings.Join(append(lines, w.T("Answer with the number.", "请回复序号。")), "\n")
+	if c.Notice, err = e.Outbox.Post(tx, n, outbox.Route{To: c.chat}); err != nil {
+		return err
+	}
+	c.Asked = time.Now()
+	return tx.Exec(`UPDATE chat_choices SET record = ? WHERE token = ?`, store.JSON{V: c}, c.token)
+}
+
+func tapChoice(v *visit, token, action string) error {
+	open, err := choicesIn(v.tx, v.m.from)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(open, func(c choice) bool { return c.token == token })
+	number, isNumber := parseNumber(action)
+	if i < 0 || !isNumber {
+		return v.say(v.T("Already answered, or expired.", "已经处理过，或已过期。"))
+	}
+	return pick(v, open[i], number)
+}
+
+// typedChoice takes a number, or a yes or no, that replies to a choice or directly follows it.
+func typedChoice(v *visit) (bool, error) {
+	if v.m.Aim.Confirmed || !isShortAnswer(v.m.Text) {
+		return false, nil
+	}
+	open, err := choicesIn(v.tx, v.m.from)
+	i := slices.IndexFunc(open, func(c choice) bool {
+		if v.m.ReplyTo != "" {
+			return c.Notice != 0 && c.Notice == v.quotes.notice
+		}
+		return len(v.shown) > 0 && v.shown[0].ID == c.Notice && v.m.follows(c.Asked)
+	})
+	if err != nil || i < 0 {
+		return false, err
+	}
+	c := open[i]
+	if number, ok := parseNumber(v.m.Text); ok {
+		return true, pick(v, c, number)
+	}
+	// A repeated "y" must not settle the doubt that the first one raised.
+	if said, _ := parseVerdict(v.m.Text); said != undecided && len(c.Options) == 1 && c.Topic != whichAsk {
+		if said == yes {
+			return true, pick(v, c, 1)
+		}
+		return true, pick(v, c, 0)
+	}
+	return false, nil
+}
+
+func pick(v *visit, c choice, number int) error {
+	switch {
+	case number > len(c.Options):
+		return announce(v.Env, v.tx, c) // Again, so that it stays the last thing in the chat.
+	case number == 0:
+		return errors.Join(discard(v.tx, c), v.say(v.T("Dropped.", "已放弃。")))
+	}
+	v.toast = c.Options[number-1].Label
+	return release(v, c, c.Options[number-1].Aim)
+}
+
+// release has a choice's messages read again, now with an aim.
+func release(v *visit, c choice, to aim) error {
+	held, err := placed(v.tx, kept, c.token)
+	for _, m := range held {
+		if to != (aim{}) {
+			m.Aim.Session, m.Aim.Fresh, m.Aim.Host, m.Aim.Ask = to.Session, to.Fresh, to.Host, to.Ask
+		}
+		m.Aim.Confirmed, m.Aim.Verbatim, m.Job = true, m.Aim.Verbatim || to.Verbatim, job{}
+		err = errors.Join(err, move(v.tx, m, unread, ""))
+	}
+	v.released = true
+	return errors.Join(err, dropEmptyChoices(v.tx))
+}
+
+func discard(tx *store.Tx, c choice) error {
+	held, err := placed(tx, kept, c.token)
+	for _, m := range held {
+		err = errors.Join(err, move(tx, m, done, ""))
+	}
+	return errors.Join(err, dropEmptyChoices(tx))
+}

@@ -1,0 +1,148 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/text"
+)
+
+const (
+	// landingWait is how long a prompt that a host has taken may be without starting its turn.
+	landingWait = 20 * time.Second
+	// maxQuote is the most of a quoted message that goes with a prompt, in bytes.
+	maxQuote = 4096
+)
+
+// courier takes the owner's text to a session.
+type courier struct{ *Env }
+
+// onEvent is the observer of sessions. A prompt is done with in the very write that sees it arrive,
+// so that no restart sends it twice.
+func (c courier) onEvent(tx *store.Tx, change session.Change) error {
+	before, now := change.Before, change.Session
+	if before.State != now.State || len(before.Expected) != len(now.Expected) {
+		tx.After(c.moved.Raise)
+	}
+	for _, x := range before.Expected {
+		if slices.ContainsFunc(now.Expected, func(left session.Expected) bool { return left.Command == x.Command }) {
+			continue
+		}
+		err := tx.Exec(`UPDATE chat_inbox SET state = 'done', content = NULL WHERE key = ?`, x.Command)
+		if err = errors.Join(err, dropEmptyChoices(tx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isBusy reports whether a session is running a turn, or about to for a command other than this one.
+func isBusy(s session.Session, command string) bool {
+	return s.State == session.Running || s.Live() && slices.ContainsFunc(s.Expected, func(x session.Expected) bool {
+		return x.Command != command && time.Since(x.Sent).Abs() < landingWait
+	})
+}
+
+// deliver fetches the message's files, waits for the session to be free, resumes it if need be, and prompts it.
+func (c courier) deliver(ctx context.Context, t task) error {
+	s, _, err := session.Get(t.DB, t.m.Job.Session)
+	if err != nil {
+		return err
+	}
+	paths, err := fetchFiles(ctx, t, s.Folder)
+	if errors.Is(err, channel.ErrTooBig) {
+		return t.finishWith(ctx, tooBigToReceive(t.Env, t.m))
+	} else if err != nil {
+		return c.keepBack(ctx, t, t.F("The file could not be saved: %s.", "文件没能保存：%s。", explain(t.Words, err)))
+	}
+	free := func(s session.Session) bool { return t.m.Job.Do == steerJob || !isBusy(s, t.m.key) }
+	for ready := false; !ready; ready = free(s) {
+		if s, err = t.awaitSession(ctx, landingWait, free); err != nil {
+			return err
+		} else if !free(s) {
+			continue
+		}
+		// After a restart its helper needs a moment to come back, or to be found dead.
+		if s, err = t.awaitSession(ctx, attachWait, func(s session.Session) bool { return !s.Live() || t.Control.Reachable(s.Key) }); err != nil {
+			return err
+		}
+	}
+	if !s.Live() {
+		if time.Since(t.m.Job.Queued) > staleAfter {
+			return c.keepBack(ctx, t, t.F("%s closed while this was queued.", "排队期间 %s 已关闭。", t.label(s)))
+		} else if err := c.resume(ctx, t, s); err != nil {
+			return c.keepBack(ctx, t, t.F("%s is closed, and could not be resumed: %s.", "%s 已关闭，且无法恢复：%s。", t.label(s), explain(t.Words, err)))
+		}
+	}
+	return c.prompt(ctx, t, s, compose(t.m, paths))
+}
+
+func (c courier) resume(ctx context.Context, t task, s session.Session) error {
+	own, err := seatOf(t.DB, t.m.from)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, launchWait)
+	defer cancel()
+	if s.Host == "" {
+		return session.ErrUnknown
+	}
+	t.await(ctx, attachWait, func() bool { return t.Control.Reachable(s.Host) })
+	_, err = t.Control.Do(ctx, s.Host, session.Command{
+		Verb: session.Resume, Session: s.ID, Folder: s.Folder,
+		Unattended: slices.Contains(own.Unattended, s.Key) && t.workplace(t.m.from).Unattended,
+	})
+	return err
+}
+
+func (c courier) prompt(ctx context.Context, t task, s session.Session, words string) error {
+	claimed := false
+	err := t.DB.Write(func(tx *store.Tx) (err error) {
+		if claimed, err = isJob(tx, t.m); !claimed {
+			return err
+		}
+		return move(tx, t.m, sending, t.m.place)
+	})
+	if err != nil || !claimed {
+		return err
+	}
+	command := session.Command{ID: t.m.key, Verb: session.Prompt, Text: words, ReplyTo: t.m.from}
+	if t.m.Job.Do == steerJob && s.State == session.Running {
+		command.Verb = session.Steer
+	}
+	prompting, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	if _, err := t.Control.Do(prompting, s.Key, command); err != nil {
+		return c.keepBack(ctx, t, t.F("%s did not take this: %s.", "%s 没有收到这条消息：%s。", t.label(s), explain(t.Words, err)))
+	}
+	return t.finishWith(context.WithoutCancel(ctx), "")
+}
+
+// keepBack keeps a message that could not go, for its own session and no other.
+func (c courier) keepBack(ctx context.Context, t task, why string) error {
+	key := t.m.Job.Session
+	return t.finish(ctx, func(tx *store.Tx) error {
+		return keep(c.Env, tx, t.m.from, choice{
+			Topic: "undelivered/" + key, Question: why + t.T(" This is kept:", "以下消息已保留："),
+			Options: []option{{t.T("Try again", "重试"), aim{Session: key}}},
+		}, t.m)
+	})
+}
+
+// compose is what the agent gets.
+func compose(m message, paths []string) string {
+	var lines []string
+	if m.Quote != "" {
+		lines = append(lines, quoted(text.Cut(m.Quote, maxQuote)), "")
+	}
+	for _, path := range paths {
+		lines = append(lines, "[received file] "+path)
+	}
+	return strings.TrimRight(strings.Join(append(lines, m.Job.Text), "\n"), "\n")
+}

@@ -1,0 +1,164 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/wakeup"
+)
+
+const (
+	// staleAfter is the age past which a message is confirmed before it is obeyed.
+	staleAfter = 10 * time.Minute
+	// recordWait bounds the wait for a send in flight, which a typed message may already refer to.
+	recordWait = 3 * time.Second
+)
+
+// dispatcher decides what each unread message means, in each chat's order. It waits for no host.
+type dispatcher struct {
+	*Env
+	acknowledging sync.WaitGroup
+}
+
+func (d *dispatcher) run(ctx context.Context) {
+	defer d.acknowledging.Wait()
+	for ctx.Err() == nil {
+		arrived := d.arrived.Next()
+		wait, err := d.drain(ctx)
+		if err == nil {
+			err = announceChoices(d.Env)
+		}
+		if err != nil {
+			d.Log.Error("read the chat's messages", "err", err)
+			wait = retryAfter
+		}
+		wakeup.Sleep(ctx, wait, arrived)
+	}
+}
+
+// drain handles every message that is ready, and returns how long until the next one is; 0 if none waits.
+func (d *dispatcher) drain(ctx context.Context) (soonest time.Duration, err error) {
+	all, err := unfinished(d.DB, `state = 'unread'`)
+	chats := map[session.Chat][]message{}
+	for _, m := range all {
+		chats[m.from] = append(chats[m.from], m)
+	}
+	for _, rest := range chats {
+		for len(rest) > 0 && ctx.Err() == nil {
+			count, wait := gather(rest, d.Config().Chat.CaptionWait)
+			if wait <= 0 && d.awaitsRecord(rest) {
+				wait = 5 * time.Millisecond
+			}
+			if wait > 0 {
+				if soonest == 0 || wait < soonest {
+					soonest = wait
+				}
+				break
+			}
+			released, err := d.handle(ctx, rest[:count])
+			if err != nil {
+				return 0, err
+			} else if released {
+				return time.Nanosecond, nil // What a choice set free is older than the rest.
+			}
+			rest = rest[count:]
+		}
+	}
+	return soonest, err
+}
+
+// awaitsRecord reports whether the first message may answer a notice that the phone has shown but
+// the outbox has yet to record. A tap needs no record, and neither it nor /stop waits behind one that does.
+func (d *dispatcher) awaitsRecord(rest []message) bool {
+	received := time.UnixMilli(rest[0].received + 1)
+	if time.Since(received).Abs() > recordWait || !d.Outbox.SendingSince(rest[0].from.Channel, received) {
+		return false
+	}
+	return !slices.ContainsFunc(rest, func(m message) bool {
+		typed, _ := m.command()
+		return m.Tap != "" || typed.name == "stop" && m.ReplyTo == ""
+	})
+}
+
+// handle commits the effect of messages that were sent as one, and reports whether it released kept ones.
+func (d *dispatcher) handle(ctx context.Context, parts []message) (released bool, err error) {
+	var v *visit
+	write := func(act func(*visit) error) error {
+		return d.DB.Write(func(tx *store.Tx) error {
+			v = &visit{Env: d.Env, Words: d.words(), tx: tx, m: join(parts)}
+			for _, part := range parts {
+				err := tx.Exec(`UPDATE chat_inbox SET state = 'done', content = NULL, head = ? WHERE seq = ?`, v.m.seq, part.seq)
+				if err != nil {
+					return err
+				}
+			}
+			return act(v)
+		})
+	}
+	if err := write(interpret); err != nil {
+		// One message that cannot be handled must not block those behind it.
+		d.Log.Error("handle a message", "err", err)
+		if err := write(func(v *visit) error { return v.keepToRetry(v.F("That failed: %v", "处理失败：%v", err)) }); err != nil {
+			return false, err
+		}
+	}
+	if line, ok := d.Outbox.Chat(v.m.from.Channel); ok && v.m.TapID != "" {
+		d.acknowledging.Go(func() { line.Acknowledge(ctx, v.m.TapID, d.Hide(v.toast)) })
+	}
+	return v.released, nil
+}
+
+// interpret is the order in which a message's possible meanings are tried.
+func interpret(v *visit) error {
+	m := v.m
+	switch {
+	case m.Tap != "":
+		return tap(v)
+	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
+		return v.say(v.F("That kind of message (%s) cannot be passed on. Send text, a picture, a voice message or a file.",
+			"无法转交这类消息（%s）。请发送文字、图片、语音或文件。", v.excerpt(cmp.Or(m.Unsupported, v.T("empty", "空消息")))))
+	case time.Since(m.At) > staleAfter && !m.Aim.Confirmed:
+		return v.keep(choice{
+			Topic:    "stale",
+			Question: v.T("This was sent over 10 minutes ago, while Earshot was out of reach. Do you still want it?", "以下消息发出已超过 10 分钟，当时 Earshot 不在线。现在还要执行吗？"),
+			Options:  []option{{Label: v.T("Yes, go ahead", "继续执行")}},
+		})
+	}
+	if err := v.look(); err != nil {
+		return err
+	}
+	if typed, ok := m.command(); ok {
+		return obey(v, typed)
+	}
+	if m.onlyWords() && !m.Aim.Verbatim && m.Aim.Session == "" && !m.Aim.Fresh {
+		for _, meaning := range []func(*visit) (bool, error){typedChoice, typedAnswer} {
+			if taken, err := meaning(v); taken || err != nil {
+				return err
+			}
+		}
+	}
+	return routeText(v, session.Prompt, m.Text)
+}
+
+// The first letter of a button's data says what it belongs to; a random token and the action follow.
+const (
+	askButton    = "a"
+	choiceButton = "c"
+)
+
+func buttonData(kind, token, action string) string { return kind + ":" + token + ":" + action }
+
+func tap(v *visit) error {
+	kind, rest, _ := strings.Cut(v.m.Tap, ":")
+	token, action, _ := strings.Cut(rest, ":")
+	if kind == choiceButton {
+		return tapChoice(v, token, action)
+	}
+	return tapCard(v, token, action)
+}

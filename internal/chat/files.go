@@ -1,0 +1,162 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"earshot/internal/channel"
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/text"
+	"earshot/internal/workspace"
+)
+
+const (
+	// /ls sorts at most readEntries, and shows the first shownEntries.
+	readEntries  = 10000
+	shownEntries = 100
+)
+
+// fileLimit is the setting's cap or a channel's lower one, with the words that name it.
+func fileLimit(e *Env, chat session.Chat, channelLimit int64) (int64, string) {
+	if setting := int64(e.Config().Chat.MaxFileMiB) << 20; setting <= channelLimit {
+		return setting, e.words().F("the limit is %s (chat.max_file_mib)", "上限是 %s（设置项 chat.max_file_mib）", outbox.Size(setting))
+	}
+	return channelLimit, e.words().F("the limit on %s is %s", "%s 的上限是 %s", chat.Channel, outbox.Size(channelLimit))
+}
+
+func tooBigToReceive(e *Env, m message) string {
+	_, named := fileLimit(e, m.from, e.traits(m.from).MaxDownload)
+	return e.words().F("A file is too big: %s. The agent got nothing of “%s”.", "文件太大：%s。“%s”没有发给智能体。", named, e.excerpt(m.summary()))
+}
+
+// oversized refuses a message at once, where its channel gave a size over the limit.
+func oversized(v *visit) string {
+	limit, _ := fileLimit(v.Env, v.m.from, v.traits(v.m.from).MaxDownload)
+	if slices.ContainsFunc(v.m.Files, func(f channel.Attachment) bool { return f.Size > limit }) {
+		return tooBigToReceive(v.Env, v.m)
+	}
+	return ""
+}
+
+// fetchFiles streams a message's files into a workspace's inbox, and returns their paths.
+func fetchFiles(ctx context.Context, t task, folder string) (paths []string, err error) {
+	line, connected := t.Outbox.Chat(t.m.from.Channel)
+	limit, _ := fileLimit(t.Env, t.m.from, t.traits(t.m.from).MaxDownload)
+	for i, file := range t.m.Files {
+		if !connected {
+			return nil, errors.New(t.T("its channel is gone", "所属渠道已不可用"))
+		}
+		arrival := workspace.Arrival{Name: file.Name, ID: t.m.key + "/" + strconv.Itoa(i), At: t.m.At}
+		path, err := t.workspace(folder).Receive(t.Config().Chat.Inbox, arrival, func(to io.Writer) error { return line.Download(ctx, file, to, limit) })
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// withFolder runs a command on the current session's workspace or, with none, on the one that a message would start in.
+func withFolder(v *visit, act func(s session.Session, folder string) error) error {
+	live, err := session.Live(v.tx)
+	switch {
+	case err != nil:
+		return err
+	case v.seat.Current != "" || v.quotes.session != "" || v.m.Aim.Session != "" || v.seat.Next == nil && len(live) > 0:
+		return withSession(v, func(s session.Session) error { return act(s, s.Folder) })
+	case v.seat.Next != nil && v.seat.Next.Folder != "":
+		return act(session.Session{}, v.seat.Next.Folder)
+	}
+	return act(session.Session{}, absolute(cmp.Or(v.workplace(v.m.from).Folder, v.Config().Chat.Workspace)))
+}
+
+func workspaceCommand(v *visit, _ string) error {
+	return withFolder(v, func(s session.Session, folder string) error {
+		return v.sayOf(s, v.F("Workspace: %s\nFiles that you send land in %s there. “/new FOLDER” starts elsewhere.",
+			"工作目录：%s\n你发来的文件会保存在其中的 %s。要换目录，请发送“/new 目录”。", cmp.Or(folder, v.T("none", "无")), v.Config().Chat.Inbox))
+	})
+}
+
+func fileCommand(kind jobKind) func(*visit, string) error {
+	return func(v *visit, path string) error {
+		if path == "" && kind == sendJob {
+			return v.say(v.T("Say which file, as in “/send report.pdf”. /ls lists them.", "请写上文件路径，例如“/send report.pdf”。发送 /ls 查看文件。"))
+		}
+		return withFolder(v, func(s session.Session, folder string) error {
+			return v.queue(string(kind)+"/"+s.Key, job{Do: kind, Session: s.Key, Folder: folder, Text: parsePath(path)})
+		})
+	}
+}
+
+func listFolder(ctx context.Context, t task) error {
+	path := t.m.Job.Text
+	heading := cmp.Or(path, t.Place(t.m.Job.Folder))
+	entries, more, err := t.workspace(t.m.Job.Folder).List(path, readEntries)
+	if err != nil {
+		return t.finishWith(ctx, t.F("Cannot list %s: %s.", "无法列出 %s：%s。", t.excerpt(heading), explain(t.Words, err)))
+	} else if len(entries) == 0 {
+		return t.finishWith(ctx, t.F("%s is empty.", "%s 是空目录。", t.excerpt(heading)))
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int {
+		return cmp.Or(cmp.Compare(b.Type()&fs.ModeDir, a.Type()&fs.ModeDir), strings.Compare(a.Name(), b.Name()))
+	})
+	lines := []string{t.excerpt(heading)}
+	for _, entry := range entries[:min(len(entries), shownEntries)] {
+		name := text.Line(entry.Name(), 1024)
+		if entry.IsDir() {
+			name += "/"
+		}
+		lines = append(lines, name)
+	}
+	if left := len(entries) - shownEntries; left > 0 {
+		count := strconv.Itoa(left)
+		if more {
+			count += "+"
+		}
+		lines = append(lines, t.F("… and %s more", "……另有 %s 项", count))
+	}
+	return t.finishWith(ctx, strings.Join(lines, "\n"))
+}
+
+func sendFile(ctx context.Context, t task) error {
+	limit, named := fileLimit(t.Env, t.m.from, t.traits(t.m.from).MaxUpload)
+	file, err := copyFile(t, limit)
+	if err == nil {
+		err = t.finish(ctx, func(tx *store.Tx) error {
+			_, err := t.Outbox.Post(tx, notice.Notice{Kind: notice.Reply, Session: t.m.Job.Session, File: file}, outbox.Route{To: t.m.from})
+			return err
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	why := explain(t.Words, err)
+	if errors.Is(err, channel.ErrTooBig) {
+		why = t.F("it is too big; %s", "文件太大，%s", named)
+	}
+	return t.finishWith(ctx, t.F("Cannot send %s: %s.", "无法发送 %s：%s。", t.excerpt(t.m.Job.Text), why))
+}
+
+func copyFile(t task, limit int64) (*notice.File, error) {
+	file, err := t.workspace(t.m.Job.Folder).Open(t.m.Job.Text)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	switch {
+	case file.Size > limit:
+		return nil, channel.ErrTooBig
+	case file.Size == 0:
+		return nil, errors.New(t.T("it is empty", "文件是空的"))
+	}
+	return t.Outbox.Keep(text.Line(file.Base, 255), file, limit)
+}

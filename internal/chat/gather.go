@@ -1,0 +1,74 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/channel"
+)
+
+// burstWait is how long the rest of an album, or of a text that the app split, may take to arrive.
+const burstWait = 1500 * time.Millisecond
+
+// gather finds how many of a chat's unread messages the owner sent as one, and how long more of them
+// may still come. captionWait is the time to type a question after a picture.
+func gather(unread []message, captionWait time.Duration) (count int, wait time.Duration) {
+	for count = 1; count < len(unread) && joins(unread[count-1], unread[count], captionWait); {
+		count++
+	}
+	if last := unread[count-1]; count == len(unread) {
+		wait = openFor(last, captionWait) - time.Since(time.UnixMilli(last.received)).Abs()
+	}
+	return count, wait
+}
+
+// openFor is how long after a message another may join it.
+func openFor(m message, captionWait time.Duration) time.Duration {
+	switch {
+	case m.Aim.Confirmed, m.Tap != "", !m.Continues && m.Album == "":
+		return 0
+	case m.Continues && m.Text == "" && len(m.Files) > 0:
+		return captionWait
+	}
+	return burstWait
+}
+
+func joins(last, next message, captionWait time.Duration) bool {
+	window := openFor(last, captionWait)
+	switch {
+	case window == 0, next.Aim.Confirmed, next.Tap != "", next.Unsupported != "", next.User != last.User:
+		return false
+	case last.Album != "" && next.Album == last.Album:
+		return true
+	case !last.Continues, next.At.Sub(last.At) > window+time.Second: // Services give whole seconds.
+		return false
+	case next.ReplyTo != "" && next.ReplyTo != last.ReplyTo && next.ReplyTo != last.RemoteID:
+		return false
+	}
+	_, isCommand := next.command()
+	_, rest, _ := cutAnswerCode(next.Text)
+	isAnswer := next.onlyWords() && (isShortAnswer(next.Text) || isShortAnswer(rest))
+	return !isCommand && !isAnswer
+}
+
+// join makes one message of several. Somebody else's text is quoted, so it cannot pass for the owner's.
+func join(parts []message) message {
+	whole := parts[0]
+	if whole.Aim.Confirmed {
+		return whole // It was joined before it was kept.
+	}
+	var texts []string
+	var files []channel.Attachment
+	for _, part := range parts {
+		if part.Forwarded && part.Text != "" {
+			part.Text = "[forwarded message]\n" + quoted(part.Text)
+		}
+		texts, files = append(texts, part.Text), append(files, part.Files...)
+		whole.Forwarded = whole.Forwarded || part.Forwarded
+	}
+	whole.Text, whole.Files = strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n"), files
+	return whole
+}
+
+func quoted(s string) string { return "> " + strings.ReplaceAll(s, "\n", "\n> ") }

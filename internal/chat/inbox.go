@@ -1,0 +1,138 @@
+package chat
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// state is how far a message has come.
+type state string
+
+const (
+	unread  state = "unread"
+	kept    state = "kept"    // Until the owner makes a choice.
+	queued  state = "queued"  // As a job.
+	sending state = "sending" // A job that its host may have already, so /stop cannot take it back.
+	done    state = "done"
+)
+
+// message is one row of the inbox.
+type message struct {
+	channel.Inbound
+	Aim aim `json:"aim,omitzero"`
+	Job job `json:"job,omitzero"`
+
+	seq int64
+	// key is its identity, and the id of the command that it causes.
+	key      string
+	from     session.Chat
+	received int64
+	state    state
+	place    string
+}
+
+// aim is what the owner has said about a kept message.
+type aim struct {
+	// Confirmed follows any choice: the message's age no longer matters.
+	Confirmed bool   `json:"confirmed,omitempty"`
+	Session   string `json:"session,omitempty"`
+	Fresh     bool   `json:"fresh,omitempty"` // For a new session.
+	Host      string `json:"host,omitempty"`  // Of that session.
+	Ask       string `json:"ask,omitempty"`
+	// Verbatim means that it is text for an agent, whatever it looks like.
+	Verbatim bool `json:"verbatim,omitempty"`
+}
+
+// Receive stores what owners wrote on a channel, inside that channel's write; see channel.Ear.
+func (s *Service) Receive(tx *store.Tx, channelName string, messages []channel.Inbound) (added int, err error) {
+	line, ok := s.env.Outbox.Chat(channelName)
+	if !ok {
+		return 0, fmt.Errorf("%s is no longer a channel", channelName)
+	}
+	for _, in := range messages {
+		if !line.IsOwnerChat(in.Chat) {
+			continue
+		}
+		if in.At.IsZero() {
+			in.At = time.Now()
+		}
+		in.Text = strings.ReplaceAll(in.Text, "\r\n", "\n")
+		m := message{Inbound: in, key: keyOf(channelName, in.ID), from: session.Chat{Channel: channelName, ID: in.Chat}, state: unread}
+		rows, err := insert(tx, m)
+		if err != nil {
+			return 0, err
+		}
+		added += int(rows)
+	}
+	if added > 0 {
+		tx.After(s.env.arrived.Raise)
+	}
+	return added, nil
+}
+
+func keyOf(channelName, id string) string {
+	sum := sha256.Sum256([]byte(channelName + "\x00" + id))
+	return hex.EncodeToString(sum[:16])
+}
+
+func insert(tx *store.Tx, m message) (int64, error) {
+	return tx.Change(`INSERT OR IGNORE INTO chat_inbox (key, channel, chat, remote_id, received, state, place, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.key, m.from.Channel, m.from.ID, m.RemoteID, time.Now().UnixMilli(), m.state, m.place, store.JSON{V: m})
+}
+
+// unfinished lists messages that are not done, oldest first. The condition is a constant.
+func unfinished(q store.Querier, condition string, args ...any) ([]message, error) {
+	return store.All(q, func(m *message) []any {
+		return []any{&m.seq, &m.key, &m.from.Channel, &m.from.ID, &m.received, &m.state, &m.place, store.JSON{V: m}}
+	}, `SELECT seq, key, channel, chat, received, state, place, content FROM chat_inbox INDEXED BY chat_inbox_open
+		WHERE state <> 'done' AND `+condition+` ORDER BY seq`, args...)
+}
+
+func placed(q store.Querier, s state, place string) ([]message, error) {
+	return unfinished(q, `state = ? AND place = ?`, s, place)
+}
+
+// move stores a message in a new state. A finished one loses its content.
+func move(tx *store.Tx, m message, to state, place string) error {
+	return tx.Exec(`UPDATE chat_inbox SET state = ?2, place = ?3, session = coalesce(nullif(?4, ''), session), content = iif(?2 = 'done', NULL, ?5)
+		WHERE seq = ?1`, m.seq, to, place, m.Job.Session, store.JSON{V: m})
+}
+
+// isJob reports whether a message is still the runner's to work on.
+func isJob(q store.Querier, m message) (bool, error) {
+	_, found, err := store.One(q, store.Column[int64], `SELECT seq FROM chat_inbox WHERE seq = ? AND place = ? AND state IN ('queued', 'sending')`, m.seq, m.place)
+	return found, err
+}
+
+// sentTo finds the session that one of the owner's own messages went to.
+func sentTo(q store.Querier, chat session.Chat, remoteID string) (key string, known bool, err error) {
+	return store.One(q, store.Column[string], `SELECT h.session FROM chat_inbox m JOIN chat_inbox h ON h.seq = coalesce(m.head, m.seq)
+		WHERE m.remote_id = ? AND m.channel = ? AND m.chat = ?`, remoteID, chat.Channel, chat.ID)
+}
+
+// summary is enough of a message for the owner to recognise it.
+func (m message) summary() string {
+	if len(m.Files) > 0 {
+		return strings.TrimSpace("📎 " + m.Files[0].Name + " " + m.Text)
+	}
+	return cmp.Or(m.Text, m.Job.Text)
+}
+
+// onlyWords reports whether the message is the owner's own typing and nothing else, as an answer must be.
+func (m message) onlyWords() bool { return !m.Forwarded && len(m.Files) == 0 }
+
+// command reads the message as a command, if it can be one.
+func (m message) command() (invocation, bool) {
+	if m.Forwarded || m.Aim.Verbatim {
+		return invocation{}, false
+	}
+	return parseCommand(m.Text)
+}

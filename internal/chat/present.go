@@ -1,0 +1,134 @@
+package chat
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// On a channel that cannot edit, these slots mark the notices that follow an ask's card.
+const (
+	sentSlot    = "ask-sent/"
+	outcomeSlot = "ask-outcome/"
+	// confirmWait lets a host's prompt confirmation save the message that says "sent".
+	confirmWait = 2 * time.Second
+)
+
+// presenter shows asks in chats, and keeps them up to date. Cards are worded when they are sent,
+// so none shows a state that has passed.
+type presenter struct{ *Env }
+
+// onAsk is the observer of asks.
+func (p presenter) onAsk(tx *store.Tx, r ask.Record) error {
+	tx.After(p.moved.Raise)
+	c, found, err := cardBy(tx, `ask`, r.ID)
+	if err != nil {
+		return err
+	} else if !found {
+		return card{ask: r, token: newToken(), code: codeOf(r.Number)}.save(tx)
+	}
+	for _, shown := range c.Showings {
+		if p.traits(shown.Chat).Edits {
+			continue
+		}
+		n, route := c.followUp(notice.Reply, outcomeSlot+r.ID, face{p.Env, p.words(), c, shown}.status()), outbox.Route{To: shown.Chat}
+		if r.State == ask.Sent {
+			n.Slot, route.Wait = sentSlot+r.ID, confirmWait
+		}
+		if _, err := p.Outbox.Post(tx, n, route); err != nil {
+			return err
+		}
+	}
+	return p.refresh(tx, c)
+}
+
+// refresh has a card redrawn in each chat that can edit it.
+func (p presenter) refresh(tx *store.Tx, c card) (err error) {
+	for _, shown := range c.Showings {
+		_, failed := p.Outbox.Post(tx, c.followUp(notice.Amend, notice.AskSlot(c.ask.ID), c.code), outbox.Route{To: shown.Chat})
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+// followUp is a notice about the ask; a reply to it is a reply to the card.
+func (c card) followUp(kind notice.Kind, slot, body string) notice.Notice {
+	n := notice.Notice{Kind: kind, Session: c.ask.Session, Ask: c.ask.ID, Slot: slot, Body: body}
+	if kind == notice.Reply {
+		n.Body = c.mark() + " " + c.code + " · " + body
+	}
+	return n
+}
+
+// present is the outbox's hook.
+func (p presenter) present(n notice.Notice, to outbox.Target) ([]notice.Notice, error) {
+	if n.Ask == "" {
+		return []notice.Notice{n}, nil
+	} else if n.IsAsk() {
+		return p.show(n, to)
+	}
+	c, found, err := cardBy(p.DB, `ask`, n.Ask)
+	if err != nil || !found {
+		return nil, err
+	}
+	shown, _ := c.showingIn(to.Chat)
+	switch {
+	case n.Kind == notice.Amend:
+		cards, err := face{p.Env, p.words(), c, shown}.draw(n, to.Traits)
+		return cards[max(len(cards)-1, 0):], err
+	case strings.HasPrefix(n.Slot, sentSlot) && c.ask.State != ask.Sent:
+		return nil, nil
+	case strings.HasPrefix(n.Slot, outcomeSlot) && c.ask.Answer == nil:
+		if arrived, err := outbox.AskArrived(p.DB, n.Ask, to.Chat); !arrived {
+			return nil, err
+		}
+	}
+	return []notice.Notice{n}, nil
+}
+
+// show draws a card for the first time, and records how much of the ask it holds.
+func (p presenter) show(n notice.Notice, to outbox.Target) (cards []notice.Notice, err error) {
+	c, found, err := cardBy(p.DB, `ask`, n.Ask)
+	if err != nil || !found {
+		return nil, err
+	}
+	shown := showing{Chat: to.Chat, Minimal: to.Minimal, Whole: !to.Minimal && face{Env: p.Env, card: c}.isWhole()}
+	err = p.DB.Write(func(tx *store.Tx) error {
+		if c, found, err = cardBy(tx, `ask`, n.Ask); err != nil || !found {
+			return err
+		}
+		if earlier, ok := c.showingIn(to.Chat); ok {
+			shown.Whole = shown.Whole && earlier.Whole // The owner may be looking at either.
+		}
+		shown.At = time.Now()
+		c.Showings = append(slices.DeleteFunc(c.Showings, func(s showing) bool { return s.Chat == to.Chat }), shown)
+		return c.save(tx)
+	})
+	if err != nil || c.ask.State != ask.Open {
+		return nil, err
+	}
+	return face{p.Env, p.words(), c, shown}.draw(n, to.Traits)
+}
+
+// showNow posts an ask to a chat that has not had it, at the detail that the settings give.
+func (p presenter) showNow(tx *store.Tx, c card, chat session.Chat) error {
+	s, _, err := session.Get(tx, c.ask.Session)
+	if err != nil {
+		return err
+	}
+	route := outbox.Route{Minimal: p.Notifier.Route(s).Minimal && !c.ask.Direct, Bound: chat}
+	for _, outlet := range p.Outbox.Outlets() {
+		if outlet.Section.Name != chat.Channel {
+			route.Skip = append(route.Skip, outlet.Section.Name)
+		}
+	}
+	_, err = p.Outbox.Post(tx, p.words().ForAsk(p.Notifier.Subject(s), c.ask.Ask, time.Now()), route)
+	return err
+}

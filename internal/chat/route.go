@@ -1,0 +1,147 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"earshot/internal/session"
+)
+
+// maxCandidates is the most sessions that a choice offers.
+const maxCandidates = 8
+
+// routeText sends text, and the message's files, to the session that the owner can only have meant.
+func routeText(v *visit, verb session.Verb, words string) error {
+	if refusal := oversized(v); refusal != "" {
+		return v.say(refusal)
+	}
+	j := job{Do: jobKind(verb), Text: words}
+	if s, named, err := namedSession(v); err != nil {
+		return err
+	} else if named {
+		return queueText(v, s, j)
+	} else if v.m.Aim.Fresh {
+		return queueStart(v, j)
+	}
+	live, err := session.Live(v.tx)
+	if err != nil {
+		return err
+	}
+	usual, known, err := session.Get(v.tx, v.seat.Current)
+	if err != nil {
+		return err
+	}
+	if !known && v.seat.Next == nil && len(live) == 1 {
+		usual, known = live[0], true
+	}
+	last := v.latest(fromSession)
+	// A digest may be from any session.
+	intervened := last.ID != 0 && last.ID != v.seat.Settled && last.Session != usual.Key &&
+		(last.Session != "" || slices.ContainsFunc(live, func(s session.Session) bool { return s.Key != usual.Key }))
+	switch {
+	case !known && len(live) == 0:
+		return queueStart(v, j)
+	case v.quotes.lost:
+		return askWhichSession(v, v.T("The message that you quoted is not on record. ", "找不到你引用的那条消息。"), live, true)
+	case intervened || !known && v.seat.Next == nil:
+		return askWhichSession(v, "", live, true)
+	case !known:
+		return queueStart(v, j)
+	}
+	return queueText(v, usual, j)
+}
+
+// namedSession is the session that the message replies to, or that the owner picked for it.
+func namedSession(v *visit) (session.Session, bool, error) {
+	if v.m.Aim.Fresh {
+		return session.Session{}, false, nil
+	}
+	key := cmp.Or(v.m.Aim.Session, v.quotes.session)
+	s, known, err := session.Get(v.tx, key)
+	v.quotes.lost = v.quotes.lost || key != "" && !known
+	return s, known, err
+}
+
+func askWhichSession(v *visit, preface string, live []session.Session, orNew bool) error {
+	var candidates []session.Session
+	for _, key := range []string{v.latest(fromSession).Session, v.seat.Current} {
+		if s, known, err := session.Get(v.tx, key); err != nil {
+			return err
+		} else if known && (orNew || s.Live()) {
+			candidates = append(candidates, s)
+		}
+	}
+	c := choice{Topic: v.m.key, Question: preface + v.T("Which session is this for? It is kept until you say.", "这条消息要发给哪个会话？在你选择之前会先保留。")}
+	for _, s := range append(candidates, live...) {
+		if len(c.Options) < maxCandidates && !slices.ContainsFunc(c.Options, func(o option) bool { return o.Aim.Session == s.Key }) {
+			c.Options = append(c.Options, option{v.label(s) + " · " + v.excerpt(v.Place(s.Folder)), aim{Session: s.Key}})
+		}
+	}
+	if orNew {
+		c.Topic, c.Options = whichSession, append(c.Options, option{v.T("A new session", "新会话"), aim{Fresh: true}})
+	}
+	return v.keep(c)
+}
+
+// queueText makes a session the current one and lines the text up for it.
+func queueText(v *visit, s session.Session, j job) error {
+	if err := choose(v, s); err != nil {
+		return err
+	}
+	j.Session = s.Key
+	if j.Do == steerJob && s.State == session.Running {
+		return v.queue(steerLane(s.Key), j)
+	}
+	j.Do = promptJob
+	ahead, err := unfinished(v.tx, `place = ?`, s.Key)
+	if err != nil {
+		return err
+	}
+	if err := v.queue(s.Key, j); err != nil || len(ahead) == 0 && !isBusy(s, v.m.key) {
+		return err
+	}
+	lines := []string{v.F("Queued: %s is busy, and gets this when it is free. /steer joins the running turn.",
+		"已排队：%s 正忙，空闲后就会收到。要插入当前任务，请用 /steer。", v.label(s))}
+	open, err := openCards(v.tx)
+	if err != nil {
+		return err
+	}
+	for _, c := range open {
+		if c.ask.Session == s.Key {
+			lines = append(lines, v.F("It still waits for your answer to %s.", "它还在等你处理 %s。", c.code))
+		}
+	}
+	return v.sayOf(s, strings.Join(lines, "\n"))
+}
+
+func steerLane(key string) string { return "steer/" + key }
+
+// withSession runs a command on the session that it replies to, the current one, or the only live one.
+func withSession(v *visit, act func(session.Session) error) error {
+	s, found, err := namedSession(v)
+	if err != nil {
+		return err
+	} else if found {
+		if err := choose(v, s); err != nil {
+			return err
+		}
+		return act(s)
+	}
+	live, err := session.Live(v.tx)
+	if err != nil {
+		return err
+	}
+	if s, found, err = session.Get(v.tx, v.seat.Current); err != nil {
+		return err
+	}
+	switch {
+	case v.quotes.lost && len(live) > 0, !found && len(live) > 1, !found && len(live) == 1 && v.seat.Next != nil:
+		return askWhichSession(v, "", live, false)
+	case found:
+		return act(s)
+	case len(live) == 1:
+		return act(live[0])
+	}
+	return v.say(v.T("No session is open. Send a message to start one, or /sessions to find an earlier one.", "当前没有会话。直接发消息可以新建一个，或发送 /sessions 查看以前的会话。"))
+}

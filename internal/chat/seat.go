@@ -1,0 +1,91 @@
+package chat
+
+import (
+	"errors"
+
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// seat is what Earshot remembers of one chat.
+type seat struct {
+	// Current is the key of the session that text goes to; or else Next is the one that text starts.
+	Current string `json:"current,omitempty"`
+	Next    *plan  `json:"next,omitempty"`
+	// Settled is the newest session's notice that the chat showed when the owner last said where text goes.
+	Settled  int64    `json:"settled,omitempty"`
+	Listed   []string `json:"listed,omitempty"` // The keys of the last /sessions.
+	LastHost string   `json:"lastHost,omitempty"`
+	// Unattended lists the latest sessions that were started never to ask, and are resumed that way.
+	Unattended []string `json:"unattended,omitempty"`
+}
+
+func seatKey(chat session.Chat) string { return "chat.seat." + keyOf(chat.Channel, chat.ID) }
+
+func seatOf(q store.Querier, chat session.Chat) (seat, error) {
+	return store.Get[seat](q, seatKey(chat))
+}
+
+func updateSeat(tx *store.Tx, chat session.Chat, change func(*seat)) error {
+	s, err := seatOf(tx, chat)
+	if err != nil {
+		return err
+	}
+	change(&s)
+	return store.Put(tx, seatKey(chat), s)
+}
+
+// bind makes a session the chat's current one. A chat that loses it is told.
+func bind(e *Env, tx *store.Tx, chat session.Chat, s session.Session) error {
+	if err := unbind(tx, chat); err != nil {
+		return err
+	}
+	loser := s.Chat
+	if loser.Channel == "" && s.InTurn() {
+		loser = s.Turn.ReplyTo
+	}
+	if loser.Channel != "" && loser != chat {
+		err := errors.Join(
+			updateSeat(tx, loser, func(lost *seat) {
+				if lost.Current == s.Key {
+					lost.Current = ""
+				}
+			}),
+			e.tell(tx, loser, "", e.words().F("Another chat has taken over %s. Its output goes there now.", "%s 已由另一个聊天接管，之后的输出不再发到这里。", e.label(s))))
+		if err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		updateSeat(tx, chat, func(own *seat) { own.Current, own.Next, own.LastHost = s.Key, nil, s.Host }),
+		session.Update(tx, s.Key, func(s *session.Session) {
+			if s.Chat = chat; s.Turn.ReplyTo.Channel != "" {
+				s.Turn.ReplyTo = chat
+			}
+		}))
+}
+
+// unbind leaves the chat with no current session. Replies that it is owed still come.
+func unbind(tx *store.Tx, chat session.Chat) error {
+	var left string
+	if err := updateSeat(tx, chat, func(s *seat) { left, s.Current = s.Current, "" }); err != nil || left == "" {
+		return err
+	}
+	err := session.Update(tx, left, func(s *session.Session) { s.Chat = session.Chat{} })
+	if errors.Is(err, session.ErrUnknown) {
+		return nil
+	}
+	return err
+}
+
+// choose is bind at the owner's word, so the notices shown so far cast no doubt on where text goes.
+func choose(v *visit, s session.Session) error {
+	if err := bind(v.Env, v.tx, v.m.from, s); err != nil {
+		return err
+	}
+	return updateSeat(v.tx, v.m.from, func(own *seat) { own.Settled = v.latest(fromSession).ID })
+}
+
+func fromSession(r outbox.Record) bool { return r.Session != "" || r.Kind == notice.Digest }

@@ -1,0 +1,217 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/internal/notice"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+const (
+	listedSessions = 10
+	// searchedSessions is how far back /switch looks for a title.
+	searchedSessions = 500
+	// listWait is how long a host has to list its sessions.
+	listWait = 5 * time.Second
+)
+
+func stateWord(w notice.Words, s session.Session) string {
+	switch s.State {
+	case session.Running:
+		return w.T("running", "运行中")
+	case session.Background:
+		return w.T("waiting for background work", "等待后台任务")
+	case session.Idle:
+		return w.T("idle", "空闲")
+	}
+	return w.T("closed", "已关闭")
+}
+
+// statusCommand also puts the questions about kept messages again, since they may have scrolled away.
+func statusCommand(v *visit, _ string) error {
+	s, lines, err := sessionStatus(v)
+	if err != nil {
+		return err
+	}
+	open, err := openCards(v.tx)
+	if err != nil {
+		return err
+	} else if len(open) == 0 {
+		lines = append(lines, v.T("Nothing waits for an answer.", "没有待处理的请求。"))
+	} else {
+		lines = append(lines, v.T("Waiting for an answer:", "等你处理："))
+	}
+	for _, c := range open {
+		line, err := describe(v, c)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, line)
+	}
+	if err := v.sayOf(s, strings.Join(lines, "\n")); err != nil {
+		return err
+	}
+	own, err := choicesIn(v.tx, v.m.from)
+	if len(own) > 0 {
+		err = announce(v.Env, v.tx, own[len(own)-1])
+	}
+	return err
+}
+
+func sessionStatus(v *visit) (s session.Session, lines []string, err error) {
+	s, known, err := session.Get(v.tx, cmp.Or(v.quotes.session, v.seat.Current))
+	if err != nil {
+		return s, nil, err
+	}
+	live, err := session.Live(v.tx)
+	switch {
+	case err != nil:
+		return s, nil, err
+	case known:
+	case v.seat.Next != nil:
+		return s, []string{v.F("Your next message starts %s.", "下一条消息将启动%s。", v.seat.Next.describe(v))}, nil
+	case len(live) == 1:
+		s = live[0]
+	default:
+		return s, []string{v.F("No current session; %d open. /sessions lists them.", "还没有当前会话；打开着的会话有 %d 个，发送 /sessions 查看。", len(live))}, nil
+	}
+	state := stateWord(v.Words, s)
+	if s.InTurn() {
+		state += " · " + v.Duration(time.Since(s.Turn.Started))
+	}
+	if s.Live() && !v.Control.Reachable(s.Key) {
+		state += v.T(" · takes no messages from here", " · 目前无法从这里发消息")
+	}
+	lines = []string{v.label(s), v.T("State: ", "状态：") + state, v.T("Id: ", "ID：") + v.excerpt(s.ID), v.T("Workspace: ", "工作目录：") + v.Place(s.Folder)}
+	waiting, err := placed(v.tx, queued, s.Key)
+	if len(waiting) > 0 {
+		lines = append(lines, v.F("Queued messages: %d", "排队中的消息：%d 条", len(waiting)))
+	}
+	return s, lines, err
+}
+
+func sessionsCommand(v *visit, _ string) error { return v.queue("sessions", job{Do: sessionsJob}) }
+
+// listSessions is /sessions. A host that is slow or away leaves the list to what Earshot has seen itself.
+func listSessions(ctx context.Context, t task) error {
+	listing, cancel := context.WithTimeout(ctx, listWait)
+	defer cancel()
+	results := make([]session.Result, len(t.Hosts))
+	var asked sync.WaitGroup
+	for i, h := range t.Hosts {
+		asked.Go(func() { results[i], _ = t.Control.Do(listing, h.Name, session.Command{Verb: session.List}) })
+	}
+	asked.Wait()
+	return t.finish(ctx, func(tx *store.Tx) error {
+		for i, result := range results {
+			for _, listed := range result.Listed {
+				if err := session.Remember(tx, t.Hosts[i].Name, listed); err != nil {
+					return err
+				}
+			}
+		}
+		return showSessions(t, tx)
+	})
+}
+
+func showSessions(t task, tx *store.Tx) error {
+	recent, err := session.Recent(tx, listedSessions)
+	if err != nil {
+		return err
+	} else if len(recent) == 0 {
+		return t.tell(tx, t.m.from, "", t.T("No sessions yet. Send a message to start one.", "还没有会话。直接发消息可以新建一个。"))
+	}
+	var lines []string
+	err = updateSeat(tx, t.m.from, func(own *seat) {
+		own.Listed = nil
+		for i, s := range recent {
+			star := ""
+			if s.Key == own.Current {
+				star = "★ "
+			}
+			lines = append(lines, fmt.Sprintf("%d. %s%s · %s · %s", i+1, star, t.label(s), stateWord(t.Words, s), t.excerpt(t.Place(s.Folder))))
+			own.Listed = append(own.Listed, s.Key)
+		}
+	})
+	lines = append(lines, t.T("“/switch N” makes one the current session.", "发送“/switch 序号”切换会话。"))
+	return errors.Join(err, t.tell(tx, t.m.from, "", strings.Join(lines, "\n")))
+}
+
+func switchCommand(v *visit, arg string) error {
+	if number, ok := parseNumber(arg); ok && number >= 1 && number <= len(v.seat.Listed) && v.m.Aim.Session == "" {
+		v.m.Aim.Session = v.seat.Listed[number-1]
+	}
+	return switchTitle(v, arg)
+}
+
+func switchTitle(v *visit, title string) error {
+	if title == "" && v.m.Aim.Session == "" {
+		v.m.Aim.Session = v.quotes.session
+	}
+	s, known, err := session.Get(v.tx, v.m.Aim.Session)
+	if err != nil {
+		return err
+	} else if known {
+		return switchTo(v, s)
+	} else if title == "" {
+		return v.say(v.T("Say which, as in “/switch 2” or “/switch fix the tests”. /sessions lists them.", "请写上序号或标题，例如“/switch 2”。发送 /sessions 查看列表。"))
+	}
+	recent, err := session.Recent(v.tx, searchedSessions)
+	if err != nil {
+		return err
+	}
+	matches := matchTitle(recent, title)
+	switch len(matches) {
+	case 0:
+		return v.say(v.F("No session matches “%s”. /sessions lists them.", "没有找到“%s”这个会话。发送 /sessions 查看列表。", v.excerpt(title)))
+	case 1:
+		return switchTo(v, matches[0])
+	}
+	c := choice{Topic: v.m.key, Question: v.T("Several sessions match. Which one?", "有多个会话符合，要切换到哪一个？")}
+	for _, s := range matches[:min(len(matches), maxCandidates)] {
+		c.Options = append(c.Options, option{v.label(s) + " · " + stateWord(v.Words, s) + " · " + v.excerpt(v.Place(s.Folder)), aim{Session: s.Key}})
+	}
+	return v.keep(c)
+}
+
+// matchTitle finds the sessions with that very title or id, or else with a title that holds it.
+// A number must be the whole title, so that a stale list number picks no session by chance.
+func matchTitle(sessions []session.Session, title string) []session.Session {
+	var exact, partial []session.Session
+	title = fold(unquote(title))
+	_, isNumber := parseNumber(title)
+	for _, s := range sessions {
+		if name := fold(s.Name()); name == title || !isNumber && fold(s.ID) == title {
+			exact = append(exact, s)
+		} else if !isNumber && strings.Contains(name, title) {
+			partial = append(partial, s)
+		}
+	}
+	if len(exact) > 0 {
+		return exact
+	}
+	return partial
+}
+
+func switchTo(v *visit, s session.Session) error {
+	words := v.F("Now in %s · %s · %s", "已切换到 %s · %s · %s", v.label(s), stateWord(v.Words, s), v.Place(s.Folder))
+	if !s.Live() {
+		words += v.T("\nYour next message resumes it.", "\n下一条消息会恢复这个会话。")
+	}
+	if err := errors.Join(choose(v, s), v.sayOf(s, words)); err != nil {
+		return err
+	}
+	// A switch right after "which session?" is the answer to it.
+	c, found, err := choiceOn(v.tx, v.m.from, whichSession)
+	if !found || time.Since(c.Asked) > staleAfter {
+		return err
+	}
+	return errors.Join(v.sayOf(s, v.T("The kept text goes there.", "刚才保留的消息会发给它。")), release(v, c, aim{Session: s.Key}))
+}

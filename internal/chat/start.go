@@ -1,0 +1,235 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"earshot/internal/host"
+	"earshot/internal/notice"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/workspace"
+)
+
+// plan is a session that is yet to be started.
+type plan struct {
+	// Lane holds its messages meanwhile.
+	Lane string `json:"lane"`
+	Host string `json:"host"`
+	// Folder is empty where the host's own workspace comes first.
+	Folder     string `json:"folder,omitempty"`
+	Unattended bool   `json:"unattended,omitempty"`
+	// Asked means that the owner sent /new, rather than text while no session was open.
+	Asked bool `json:"asked,omitempty"`
+}
+
+func (p plan) describe(v *visit) string {
+	return v.F("a %[1]s session in %[2]s", " %[1]s 会话（目录：%[2]s）", v.host(p.Host).Label, cmp.Or(v.Place(p.Folder), v.T("its current workspace", "它当前的工作目录")))
+}
+
+func (p plan) warning(v *visit) string {
+	if h := v.host(p.Host); !h.Can.Approvals {
+		return v.F("\n%s never asks for permission: it runs commands and changes files at once.", "\n%s 从不请求批准，会直接运行命令、修改文件。", h.Label)
+	} else if p.Unattended {
+		return v.T("\nAs this channel's settings say, it will not ask for permission.", "\n按照这个渠道的设置，它不会请求批准。")
+	}
+	return ""
+}
+
+func newCommand(v *visit, arg string) error {
+	hostName, folder := cutHost(v.Hosts, arg)
+	p, refusal, err := makePlan(v, hostName, parsePath(folder))
+	if err != nil {
+		return err
+	} else if refusal != "" {
+		return v.say(refusal)
+	}
+	p.Asked = true
+	return errors.Join(adopt(v, p), v.say(v.F("Your next message starts %s.", "下一条消息将启动%s。", p.describe(v))+p.warning(v)))
+}
+
+// cutHost splits a host's name or label off the start of /new's argument.
+func cutHost(hosts []host.Host, arg string) (name, rest string) {
+	first, afterFirst := cutWord(arg, func(r rune) bool { return !isBreak(r) || r == '.' || r == '~' })
+	second, afterSecond := cutWord(trim(afterFirst), isAlphanumeric)
+	for _, h := range hosts {
+		if fold(h.Label) == first+" "+second && (afterSecond == "" || afterSecond != trim(afterSecond)) {
+			return h.Name, afterBreak(afterSecond)
+		} else if h.Name == strings.TrimSuffix(first, ".") {
+			return h.Name, afterBreak(afterFirst)
+		}
+	}
+	return "", arg
+}
+
+// makePlan fills in the defaults, or words why no session can start there.
+func makePlan(v *visit, hostName, folder string) (p plan, refusal string, err error) {
+	place := v.workplace(v.m.from)
+	p = plan{Lane: "new/" + v.m.key, Host: hostName, Folder: cmp.Or(folder, place.Folder), Unattended: place.Unattended}
+	if p.Host == "" {
+		if p.Host, err = usualHost(v); err != nil {
+			return p, "", err
+		}
+	}
+	var names []string
+	for _, h := range v.Hosts {
+		names = append(names, h.Name)
+	}
+	hosts := strings.Join(names, ", ")
+	if !slices.Contains(names, p.Host) {
+		return p, v.F("Say which agent should start, as in “/new NAME”. The names are: %s.", "请用“/new 名称”指定要启动的智能体，可选：%s。", hosts), nil
+	}
+	if p.Folder == "" && place.HostFolderFirst {
+		return p, "", nil
+	}
+	p.Folder = absolute(cmp.Or(p.Folder, v.Config().Chat.Workspace))
+	if info, err := os.Stat(p.Folder); folder != "" && (err != nil || !info.IsDir()) {
+		return p, v.F("%s is neither a folder on this computer nor an agent (%s).", "%s 不是这台电脑上的目录，也不是智能体的名称（%s）。", v.excerpt(folder), hosts), nil
+	} else if v.workspace(p.Folder).OverlapsHome() {
+		return p, overlapRefusal(v.Words, p.Folder), nil
+	}
+	return p, "", nil
+}
+
+func overlapRefusal(w notice.Words, folder string) string {
+	return w.F("No session can start in %s: it overlaps Earshot's home, where an agent could answer its own asks. Choose a project's folder.",
+		"不能在 %s 启动会话：它与 Earshot 的主目录重叠，智能体可能借此批准自己的请求。请选择具体的项目目录。", w.Place(folder))
+}
+
+// absolute reads a relative folder as one in the user's home.
+func absolute(folder string) string {
+	if folder = workspace.Expand(folder); !filepath.IsAbs(folder) {
+		return filepath.Join(workspace.Expand("~"), folder)
+	}
+	return filepath.Clean(folder)
+}
+
+// usualHost is the setting, else the host last used from this chat or at all, else the only one there is.
+func usualHost(v *visit) (string, error) {
+	name := cmp.Or(fold(v.Config().Chat.Host), v.seat.LastHost)
+	recent, err := session.Recent(v.tx, 1)
+	if name == "" && len(recent) > 0 {
+		name = recent[0].Host
+	}
+	ready := slices.DeleteFunc(slices.Clone(v.Hosts), func(h host.Host) bool { return !v.Control.Reachable(h.Name) })
+	if name == "" && len(ready) == 1 {
+		name = ready[0].Name
+	}
+	return name, err
+}
+
+// adopt unbinds the chat, so that its text goes to the planned session.
+func adopt(v *visit, p plan) error {
+	return errors.Join(unbind(v.tx, v.m.from),
+		updateSeat(v.tx, v.m.from, func(own *seat) { own.Next, own.Settled = &p, v.latest(fromSession).ID }))
+}
+
+// queueStart lines text up for the planned session, or for one with the defaults.
+func queueStart(v *visit, j job) error {
+	p := cmp.Or(v.seat.Next, new(plan))
+	if v.seat.Next == nil {
+		made, refusal, err := makePlan(v, v.m.Aim.Host, "")
+		if err != nil {
+			return err
+		} else if refusal != "" {
+			return v.keep(choice{Topic: startFailed, Question: refusal, Options: startOptions(v.Env)})
+		}
+		*p = made
+		if err := v.say(v.F("Starting %s.", "正在启动%s。", p.describe(v)) + p.warning(v)); err != nil {
+			return err
+		}
+	}
+	j.Do, j.Plan = startJob, p
+	return errors.Join(adopt(v, *p), v.queue(p.Lane, j))
+}
+
+const startFailed = "start"
+
+// startOptions offers each host for text that no session could be started for.
+func startOptions(e *Env) (options []option) {
+	for _, h := range e.Hosts {
+		options = append(options, option{e.words().F("Start %s", "启动 %s", h.Label), aim{Fresh: true, Host: h.Name}})
+	}
+	return options
+}
+
+// startSession starts the planned session, and moves the messages that wait for it to its own lane.
+func startSession(ctx context.Context, t task) error {
+	p := *t.m.Job.Plan
+	starting, cancel := context.WithTimeout(ctx, launchWait)
+	defer cancel()
+	folder, err := prepareFolder(starting, t, p)
+	var result session.Result
+	if err == nil {
+		t.await(starting, attachWait, func() bool { return t.Control.Reachable(p.Host) })
+		result, err = t.Control.Do(starting, p.Host, session.Command{ID: t.m.key + "-start", Verb: session.Start, Folder: folder, Unattended: p.Unattended})
+	}
+	return t.finish(ctx, func(tx *store.Tx) error {
+		waiting, failed := placed(tx, queued, p.Lane)
+		if waiting = slices.Insert(waiting, 0, t.m); failed != nil {
+			return failed
+		} else if err != nil {
+			return abandonStart(t, tx, waiting, err)
+		}
+		return enterSession(t, tx, waiting, session.Key(p.Host, result.Session))
+	})
+}
+
+func prepareFolder(ctx context.Context, t task, p plan) (string, error) {
+	if p.Folder == "" {
+		listed, err := t.Control.Do(ctx, p.Host, session.Command{Verb: session.List})
+		if err == nil && listed.Folder != "" && !t.workspace(listed.Folder).OverlapsHome() {
+			return listed.Folder, nil
+		}
+		p.Folder = absolute(t.Config().Chat.Workspace)
+	}
+	if t.workspace(p.Folder).OverlapsHome() {
+		return "", errors.New(overlapRefusal(t.Words, p.Folder))
+	}
+	return p.Folder, os.MkdirAll(p.Folder, 0o700)
+}
+
+func abandonStart(t task, tx *store.Tx, waiting []message, cause error) error {
+	p := t.m.Job.Plan
+	c := choice{
+		Topic: startFailed, Options: startOptions(t.Env),
+		Question: t.F("%s did not start: %s. This is kept:", "%s 没能启动：%s。以下消息已保留：", t.host(p.Host).Label, explain(t.Words, cause)),
+	}
+	if p.Asked {
+		c.Options = []option{{t.T("Try again", "重试"), aim{Fresh: true}}}
+	}
+	return errors.Join(keep(t.Env, tx, t.m.from, c, waiting...), updateSeat(tx, t.m.from, func(own *seat) {
+		if own.Next != nil && *own.Next == *p && !p.Asked {
+			own.Next = nil
+		}
+	}))
+}
+
+func enterSession(t task, tx *store.Tx, waiting []message, key string) error {
+	const remembered = 100
+	s, known, err := session.Get(tx, key)
+	if err != nil {
+		return err
+	} else if !known {
+		return abandonStart(t, tx, waiting, session.ErrUnknown)
+	}
+	p, wanted := t.m.Job.Plan, false
+	err = updateSeat(tx, t.m.from, func(own *seat) {
+		if wanted = own.Next != nil && *own.Next == *p; p.Unattended {
+			own.Unattended = append(own.Unattended[max(len(own.Unattended)-remembered, 0):], key)
+		}
+	})
+	for _, m := range waiting {
+		m.Job.Do, m.Job.Session, m.Job.Plan = promptJob, key, nil
+		err = errors.Join(err, move(tx, m, queued, key))
+	}
+	if err != nil || !wanted {
+		return err
+	}
+	return bind(t.Env, tx, t.m.from, s)
+}

@@ -1,0 +1,68 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"earshot/internal/session"
+)
+
+func stopCommand(v *visit, _ string) error {
+	if next := v.seat.Next; next != nil && v.quotes.session == "" && v.m.Aim.Session == "" {
+		if held, err := holdBack(v, aim{Fresh: true}, next.Lane); err != nil || held {
+			return err
+		}
+	}
+	if v.seat.Current == "" && v.m.Aim.Session == "" && v.quotes == (quote{}) {
+		// Of several open sessions, only a running one can be meant.
+		live, err := session.Live(v.tx)
+		if err != nil {
+			return err
+		}
+		if live = slices.DeleteFunc(live, func(s session.Session) bool { return !s.InTurn() }); len(live) == 1 {
+			v.seat.Current = live[0].Key
+		}
+	}
+	return withSession(v, func(s session.Session) error {
+		// The queue is taken back first, or the end of the turn would start its next message.
+		_, err := holdBack(v, aim{Session: s.Key}, s.Key, steerLane(s.Key))
+		return errors.Join(err, v.queue("stop/"+s.Key, job{Do: stopJob, Session: s.Key}))
+	})
+}
+
+// holdBack keeps the messages queued in some lanes, each for the chat that sent it.
+func holdBack(v *visit, again aim, lanes ...string) (held bool, err error) {
+	c := choice{
+		Topic:    "stopped/" + lanes[0],
+		Question: v.T("Because of /stop, what was queued has not been sent:", "因为 /stop，以下排队中的消息没有发出："),
+		Options:  []option{{v.T("Send it now", "现在发送"), again}},
+	}
+	for _, lane := range lanes {
+		waiting, failed := placed(v.tx, queued, lane)
+		err = errors.Join(err, failed)
+		for _, m := range waiting {
+			held, err = true, errors.Join(err, keep(v.Env, v.tx, m.from, c, m))
+		}
+	}
+	return held, err
+}
+
+func stopTurn(ctx context.Context, t task) error {
+	// A prompt that is on its way must arrive before its turn can be stopped.
+	s, err := t.awaitSession(ctx, attachWait, func(s session.Session) bool {
+		underWay, _ := placed(t.DB, sending, s.Key)
+		return s.InTurn() && t.Control.Reachable(s.Key) || !isBusy(s, "") && !s.InTurn() && len(underWay) == 0
+	})
+	if err != nil {
+		return err
+	} else if !s.InTurn() {
+		return t.finishWith(ctx, t.F("Nothing is running in %s.", "%s 当前没有正在进行的任务。", t.label(s)))
+	}
+	stopping, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	if _, err := t.Control.Do(stopping, s.Key, session.Command{ID: t.m.key, Verb: session.Stop}); err != nil {
+		return t.finishWith(ctx, t.F("%s could not be stopped: %s.", "没能停止 %s：%s。", t.label(s), explain(t.Words, err)))
+	}
+	return t.finishWith(ctx, t.F("Stopped %s.", "已停止 %s。", t.label(s)))
+}

@@ -1,0 +1,103 @@
+package chat
+
+import (
+	"slices"
+	"time"
+
+	"earshot/internal/notice"
+	"earshot/internal/outbox"
+	"earshot/internal/session"
+	"earshot/internal/store"
+)
+
+// visit is one message being handled, inside its write. The message is done unless it is kept or queued.
+type visit struct {
+	*Env
+	notice.Words
+	tx *store.Tx
+	m  message
+
+	// These are set by look.
+	seat   seat
+	shown  []outbox.Record // The chat's latest notices, newest first.
+	quotes quote
+
+	// toast answers a tap.
+	toast    string
+	released bool
+}
+
+// quote is what a message replies to.
+type quote struct {
+	notice       int64
+	session, ask string
+	// lost means that it replies to something that Earshot has no record of.
+	lost bool
+}
+
+// look reads what the owner had in front of them.
+func (v *visit) look() (err error) {
+	if v.seat, err = seatOf(v.tx, v.m.from); err != nil {
+		return err
+	}
+	if v.shown, err = outbox.LastIn(v.tx, v.m.from, 50); err != nil || v.m.ReplyTo == "" && v.m.Quote == "" {
+		return err
+	}
+	if v.m.ReplyTo != "" {
+		record, found, err := outbox.ByRemoteID(v.tx, v.m.from, v.m.ReplyTo)
+		if err != nil || found {
+			v.quotes = quote{notice: record.ID, session: record.Session, ask: record.Ask}
+			return err
+		}
+		if v.quotes.session, found, err = sentTo(v.tx, v.m.from, v.m.ReplyTo); err != nil || found {
+			return err
+		}
+	}
+	// Some phones give only the quoted text.
+	c, found, err := cardBy(v.tx, `code`, quotedCode(v.m.Quote))
+	v.quotes = quote{session: c.ask.Session, ask: c.ask.ID, lost: !found}
+	return err
+}
+
+// latest is the newest notice in the chat that passes a test; the zero Record if there is none.
+func (v *visit) latest(counts func(outbox.Record) bool) outbox.Record {
+	if i := slices.IndexFunc(v.shown, counts); i >= 0 {
+		return v.shown[i]
+	}
+	return outbox.Record{}
+}
+
+// follows reports whether the owner can have written the message after seeing something shown at a time.
+func (m message) follows(shown time.Time) bool {
+	const skew = 5 * time.Second // Between the service's clock and this computer's.
+	return shown.UnixMilli() <= m.received && m.At.Add(skew).After(shown)
+}
+
+// say answers the message: in the chat, or on the screen for a tap.
+func (v *visit) say(words string) error { return v.sayOf(session.Session{}, words) }
+
+// sayOf is say about a session, to which a reply then goes.
+func (v *visit) sayOf(s session.Session, words string) error {
+	if v.m.Tap != "" {
+		v.toast = words
+		return nil
+	}
+	return v.tell(v.tx, v.m.from, s.Key, words)
+}
+
+func (v *visit) keep(c choice) error { return keep(v.Env, v.tx, v.m.from, c, v.m) }
+
+func (v *visit) keepToRetry(why string) error {
+	if v.m.Tap != "" {
+		return v.say(v.excerpt(why))
+	}
+	return v.keep(choice{Topic: v.m.key, Question: why, Options: []option{{Label: v.T("Try again", "重试")}}})
+}
+
+// queue hands the message to the runner. Jobs in one lane run in order.
+func (v *visit) queue(lane string, j job) error {
+	j.Queued = time.Now()
+	v.m.Job = j
+	v.tx.After(v.moved.Raise)
+	return move(v.tx, v.m, queued, lane)
+}

@@ -1,0 +1,20 @@
+package daemon
+
+import (
+	"earshot/internal/chat"
+	"earshot/internal/script"
+)
+
+func wireChat(p *parts) error {
+	service := chat.New(&chat.Env{
+		Home: p.home, DB: p.db, Log: p.log, Config: p.settings.Get, Hide: p.secrets.Hide, Outbox: p.outbox, Notifier: p.notifier,
+		Asks: p.asks, Sessions: p.sessions, Control: p.control, Tools: p.tools, Hosts: p.desk.Hosts,
+	})
+	p.receive = service.Receive
+	p.tidiers = append(p.tidiers, chat.Prune)
+
+	asker := &script.Asker{DB: p.db, Asks: p.asks, Outbox: p.outbox}
+	asker.Handle(p.mux)
+	p.tasks = append(p.tasks, service.Run, asker.Run)
+	return nil
+}
