@@ -43,6 +43,7 @@ const (
 	particle          // "de" in "code de retrait"
 	ordinary          // a word that is no code even in capitals: "EXPIRED"
 	lowerCase         // an unknown word without a capital
+	compound          // a name glued to a word that the lists lack
 	english           // a name that follows its qualifiers
 	foreignIs         // an English preposition that means "is" in Polish or Finnish
 	foreignIsLanguage // a word of one of those languages

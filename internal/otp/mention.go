@@ -19,12 +19,16 @@ type message struct {
 	sentences []role    // by token: every role in its sentence
 	roles     role      // every role in the message
 	strongest mention
+	unknown   int // how many words the lists lack
 }
 
 func read(tokens []token) *message {
 	m := &message{tokens: tokens, mentions: make([]mention, len(tokens)), sentences: make([]role, len(tokens))}
 	for _, t := range tokens {
 		m.roles |= t.roles
+		if t.roles&^lowerCase == 0 && !t.numeric {
+			m.unknown += t.words
+		}
 	}
 	start, roles := 0, role(0)
 	for i, t := range tokens {
@@ -126,6 +130,9 @@ func (m *message) qualifier(name, step int) role {
 // unfamiliar reports a name whose qualifier is a common noun that the lists
 // lack, as in "exam code" or "código de examen". A brand would have a capital.
 func (m *message) unfamiliar(name int) bool {
+	if m.tokens[name].is(compound) {
+		return true
+	}
 	if m.tokens[name].is(english) && m.token(name-1).is(lowerCase) {
 		return !m.token(name + 1).is(particle)
 	}

@@ -73,8 +73,11 @@ func (m *message) score(i int) int {
 		return ruledOut
 	}
 	score := c.shape + best.points() + m.position(i) + m.evidence() - m.offTopic(i, best)
-	if best.mention == someCode && best.tie > sameMessage && m.sentences[i]&identity == 0 && m.unfamiliar(best.at) {
+	if best.mention == someCode && best.tie > sameMessage && m.sentences[i]&(identity|confirms) == 0 && m.unfamiliar(best.at) {
 		score -= 3
+		if m.evidence() == 0 && !m.has(enter) && m.unknown > 2 { // it talks at length, but never of a secret
+			score -= 3
+		}
 	}
 	if here := m.sentences[i]; here&enter != 0 && here&(identity|confirms) != 0 {
 		score++
@@ -144,6 +147,9 @@ func (m *message) transparent(i int) bool {
 // numbers and roles that lie between them.
 func (m *message) tie(i, j, words, numbers int, crossed role) tie {
 	isName := m.mentions[j] != purpose
+	if !isName && !m.tokens[j].is(identity) {
+		return sameSentence // "Confirmation: 1234" is how bookings end
+	}
 	if j < i {
 		switch {
 		case words == 0 && crossed&comma == 0 && (isName || crossed&copula != 0):
@@ -197,7 +203,7 @@ func (m *message) position(i int) int {
 		return 2
 	case prev.is(copula | lineEnd | fullStop), j < i-1:
 		return 1
-	case next.roles&^lowerCase == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
+	case next.roles&^(lowerCase|ordinary|receipt) == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
 		return -2
 	}
 	return 0

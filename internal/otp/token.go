@@ -88,6 +88,9 @@ func (z *tokenizer) word(start int) (end int) {
 			end++
 			continue
 		}
+		if len(z.tokens) == before && end > start+2 && roles&codeName != 0 {
+			roles |= compound
+		}
 		z.tokens = append(z.tokens, token{roles: roles})
 		end = next
 	}
@@ -111,6 +114,9 @@ func (z *tokenizer) unspaced(start int) (end int) {
 		}
 		if end > start {
 			break
+		}
+		if n := len(z.tokens); roles&codeName != 0 && unicode.Is(unicode.Han, z.at(start-1)) && z.tokens[n-1].roles == 0 {
+			roles |= compound
 		}
 		z.tokens = append(z.tokens, token{roles: roles, words: 1})
 		return next

@@ -13,7 +13,7 @@ ma xac thuc, ma xac minh, ma xac nhan, ma kich hoat, ma bao mat, ma dang nhap, m
 `
 
 const codeNames = `
-code, *code, codes, pin, pincode, *password, passwd, pwd, passphrase, token, *passwort, *kennwort, *wachtwoord, *losenord*, *passord*, *salasana*
+code, *code, codes, pin, pincode, *password, passwd, pwd, passphrase, account key, token, *passwort, *kennwort, *wachtwoord, *losenord*, *passord*, *salasana*
 密码, 密碼, 口令, 令牌, 代码, 代碼, 授权码, 授權碼, 激活码, 啟用碼, 确认码, 確認碼, コード, パスワード, 暗証番号, 코드, 비밀번호, 암호
 codigo, codigos, clave, contrasena, senha, palavra-passe, codice, codi, cod, codul, mot de passe, parola, parol*, nip
 *kod, *kode, *koden, *kodu, kodunuz*, kodun, kodunu, kodi, kodingiz, koda, kodas, kods, kodem, *kodja, *kodod, *kodot, *koodi*, *kood, *kóðinn, *kóði, *kodea, koodu
@@ -48,13 +48,13 @@ dogrulama*, tek kullanim*, giris*, aktivasyon*, tasdiq*, tesdiq*, təsdiq*, bird
 `
 
 const protectionWords = `
-security, secure, access, temporary, secret, guard, safety, unlock, sms, 安全, 保安, 临时, 臨時, 短信, 簡訊, 短訊, セキュリティ, セキュリティー, 보안, 임시
+security, secure, access, temporary, secret, guard, signature, signing, safety, unlock, sms, 安全, 保安, 临时, 臨時, 短信, 簡訊, 短訊, セキュリティ, セキュリティー, 보안, 임시
 sicherheit*, zugangs*, freischalt*, beveilig*, toegangs*, securite, acces, temporaire, seguridad, seguranca, acceso, acesso, temporal, temporari*, sicurezza, accesso, securitate
 bezpiecz*, dostepu, bezpecnost*, biztonsag*, sakerhet*, sikkerhe*, turva*, sigurnos*, guvenlik, keamanan, keselamatan, безопасност*, безпеки, доступ*, получения доступа, временн*, секретн*, ασφαλει*, *امان, امنیتی, *مؤقت, *אבטחה, सुरक्षा
 `
 
 const confirmationWords = `
-confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, 确认, 確認, 授权, 授權, 확인
+confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인
 podtver*, bestatig*, bestaetig*, freigabe*, bevestig*, valider, conferm*, potwierdz*, potvr*, megerosit*, jovahagy*, bekraft*, bekræft*, bekreft*, kinnitus*, patvirtin*, apstiprin*, onay*, konfirm*, xac nhan
 подтвер*, підтвер*, потвър*, потврд*, авториз*, επιβεβαι*, *تأکید, تایید, تائید, *אישור, पुष्टि
 `

@@ -21,19 +21,19 @@ znizk*, slev*, kupon*, kedvezmeny*, alennus*, kampanj*, kampanya*, indirim*, hed
 `
 
 const handoverWords = `
-pickup, pick up, picked up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, apartment, show, at the counter, meeting, conference, webinar
+pickup, pick up, picked up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, key code, room, cabin, apartment, show, at the counter, meeting, conference, webinar
 会议, 會議, 入会, 出示, ご提示, ミーティング, 회의, vorzeigen, presentez, immeuble, reunion, muestra, apresente, reuniao, покажите, назовите, конференци*
-取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 大门, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
+取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 大门, 房门, 房門, 单元门, 入户, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
 abhol*, packstation*, turcode, wlan, *wohnung, haustur, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox
 odbior*, odbierz, paczkoma*, vyzvednut*, atvetel*, hamt*, uthamt*, hente*, afhent*, nouto*, teslim alma, pengambilan, nhan hang
 получени*, выдач*, постамат*, домофон*, подъезд*, отриман*, поштомат*, παραλαβ*, *استلام, تحویل, *איסוף, รับพัสดุ, รับสินค้า
 `
 
 const journeyWords = `
-booking*, booked, reserv*, flight*, ticket, tickets, departs, departure, nights, your stay, hotel, e ticket, boarding, check in, pnr, itinerary, seat, appointment, parcel*, package, delivery, shipment, shipped, courier, dispatched, trip, rental
-预订, 預訂, 预约, 預約, 訂位, 订座, 航班, 机票, 车票, 门票, 入住, 快递, 快遞, 快件, 包裹, 运单, 予約, 搭乗, チケット, 荷物, 配達, 예약, 예매, 항공, 택배, 배송
+booking*, booked, reserv*, flight*, ticket, tickets, ticketcode, departs, departure, nights, your stay, hotel, e ticket, boarding, check in, pnr, itinerary, seat, appointment, parcel*, package, delivery, shipment, shipped, courier, dispatched, trip, rental
+预订, 預訂, 预约, 預約, 訂位, 订座, 航班, 酒店, 民宿, 机票, 车票, 门票, 入住, 快递, 快遞, 快件, 包裹, 运单, 予約, 搭乗, チケット, 荷物, 配達, 예약, 예매, 항공, 택배, 배송
 buchung*, flug*, termin, paket*, sendung, lieferung, boeking*, vlucht*, pakket*, vol, billet*, colis, livraison, rendez vous, vuelo, boleto, billete, localizador, paquete, envio, entrega, cita, voo, bilhete, encomenda, prenotazion*, volo, bigliett*, pacco, spedizion*, consegna
-rezerv*, rezerw*, bilet*, paczk*, przesylk*, zasilk*, csomag*, bokning*, pakke*, varaus*, colet*, kargo*, ucus*, teslimat*, pemesanan, tempahan, tiket, penerbangan, resi, dat cho, dat ve, chuyen bay
+rezerv*, rezerw*, bilet*, paczk*, przesylk*, zasilk*, csomag*, bokning*, pakke*, varaus*, colet*, kargo*, ucus*, randevu*, teslimat*, pemesanan, tempahan, tiket, penerbangan, resi, dat cho, dat ve, chuyen bay
 брон*, билет*, рейс*, посылк*, доставк*, посилк*, квит*, κρατησ*, δεμα, *حجز*, *رحلة, *تذکرة, *شحن*, رزرو, بلیط, مرسوله, *חבילה, *טיסה, बुकिंग, टिकट, डिलीवरी, การจอง, พัสดุ, เที่ยวบิน
 `
 
@@ -49,7 +49,7 @@ ending, ending in, ending with, ends in, ends with, ending on, last 4, last four
 zip, postcode, room, suite, apt, unit, flat, box, version, build, port, since, year, until, till, before, after, case, serial, imei, bsb, route, train, bus, jan, feb, mar, apr, jun, jul, aug, sep, sept, oct, nov, dec, january, february, march, april, june, july, august, september, october, november, december
 尾号, 尾號, 尾数, 尾數, 末四位, 末四碼, 末4碼, 后四位, 後四碼, 末位, 结尾, 金额, 金額, 余额, 餘額, 额度, 致电, 致電, 拨打, 撥打, 拨, 详询, 詳詢, 咨询, 洽, 热线, 熱線, 专线, 專線, 客服, 电话, 電話, 联系, 回复, 回覆, 编号, 編號, 序号, 序號, 单号, 單號, 流水号, 工号, 邮编, 端口, 房间, 转账, 消费, 满, 第
 末尾, 下4桁, 残高, 問い合わせ, 問合せ, 금액, 잔액, 문의, 고객센터, 끝자리
-endung, endet auf, endziffer*, betrag, referenz, rufen sie, eindigend op, eindigt op, bedrag, bel, terminant par, finissant par, montant, appelez, terminada en, terminado en, termina en, terminacion, acabada en, importe, monto, valor, llama, llame, folio, final, ligue, saldo, importo, chiama, termina con, finale, suma
+endung, endet auf, endziffer*, betrag, referenz, rufen sie, eindigend op, eindigt op, bedrag, bel, terminant par, finissant par, montant, appelez, terminada en, terminado en, termina en, terminación, acabada en, importe, monto, valor, llama, llame, folio, final, ligue, saldo, importo, chiama, termina con, finale, suma
 kwota, kwote, koncowk*, castka, osszeg, belopp, tutar*, mersis, jumlah, sebesar, senilai, hubungi, berakhir*, so tien, so du, duoi, lh, goi
 сумм*, сума, суму, баланс, остаток, тел, звоните, ποσο, *مبلغ, بقیمة, المنتهی*, *رصید*, اتصل, موجودی, مانده, لغو, *סכום, *מסתיים, राशि, จำนวน, ยอด, โทร, ลงท้าย, อ้างอิง
 `

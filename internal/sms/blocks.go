@@ -68,7 +68,10 @@ func unpack(packed []byte) iter.Seq[entry] {
 		return value
 	}
 	return func(yield func(entry) bool) {
-		for len(packed) > 0 && yield(entry{Position{ID: number(), ReceivedAt: number()}, field(), field()}) {
+		for len(packed) > 0 {
+			if !yield(entry{Position{ID: number(), ReceivedAt: number()}, field(), field()}) {
+				return
+			}
 		}
 	}
 }
