@@ -88,7 +88,14 @@ func (d *claudeDesk) waitIdle() (idle api.SessionState) {
 
 func (d *claudeDesk) waitLog(note string) {
 	d.t.Helper()
-	rig.WaitFor(d.t, note+" in the log", func() bool { return strings.Contains(d.box.Run("earshot", "log", "--json"), note) })
+	d.waitLogCount(note, 1)
+}
+
+func (d *claudeDesk) waitLogCount(note string, count int) {
+	d.t.Helper()
+	rig.WaitFor(d.t, note+" in the log", func() bool {
+		return strings.Count(d.box.Run("earshot", "log", "--json", "--limit", "1000"), note) >= count
+	})
 }
 
 // expect reads the next notice. Notices keep their order, so it also shows that the steps before it made no other.

@@ -1,0 +1,254 @@
+package claude
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/internal/ask"
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/proc"
+	"earshot/internal/session"
+)
+
+func parse(t testing.TB, data string) (in input) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(data), &in); err != nil {
+		t.Fatal(err)
+	}
+	return in
+}
+
+func call(t testing.TB, tool, args string) toolCall {
+	return parse(t, fmt.Sprintf(`{"tool_name": %q, "tool_input": %s}`, tool, args)).toolCall
+}
+
+func brief(events []session.Event) string {
+	var words []string
+	for _, e := range events {
+		parts := []string{string(e.Kind), string(e.Outcome), string(e.Origin), e.Command, e.Text}
+		if e.Resolution != nil {
+			parts = append(parts, string(e.Resolution.Outcome), string(e.Resolution.By))
+		}
+		words = append(words, strings.Join(strings.Fields(strings.Join(parts, " ")), " "))
+	}
+	return strings.Join(words, "; ")
+}
+
+func TestHookEvents(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"SessionStart", "source": "resume"`:                           "opened",
+		`"SessionStart", "source": "compact"`:                          "seen",
+		`"UserPromptSubmit", "prompt": "go"`:                           "prompted person go",
+		`"UserPromptSubmit", "prompt": "<task-notification>"`:          "prompted machine <task-notification>",
+		`"UserPromptSubmit", "source": "schedule_wakeup"`:              "prompted schedule",
+		`"PreToolUse", "tool_name": "Read"`:                            "active Read",
+		`"PostToolUseFailure", "tool_name": "Bash"`:                    "resolved allowed either; active",
+		`"PostToolUse", "tool_name": "AskUserQuestion"`:                "resolved answered desk; active",
+		`"PostToolBatch", "tool_calls": [{"tool_response": "denied"}]`: "resolved answered desk",
+		`"Stop", "agent_id": "a"`:                                      "",
+		`"SubagentStop", "agent_id": "a"`:                              "ignored a subagent's turn",
+		`"StopFailure", "error": "max_output_tokens"`:                  "finished limit",
+		`"StopFailure", "error": "rate_limit"`:                         "finished failed rate_limit",
+		`"Interrupt", "source": "user", "reason": "stop"`:              "finished stopped",
+		`"Interrupt", "source": "user", "reason": "permission_denied"`: "resolved denied desk; finished stopped",
+		`"SessionEnd", "reason": "prompt_input_exit"`:                  "closed stopped",
+		`"SessionEnd", "reason": "other"`:                              "closed",
+	} {
+		if got := brief(parse(t, `{"hook_event_name": `+fields+`}`).events()); got != want {
+			t.Errorf("%s gave %q, want %q", fields, got, want)
+		}
+	}
+}
+
+func TestAServerHoldsAResultMoreBrieflyThanASubagent(t *testing.T) {
+	e, _ := parse(t, `{"hook_event_name": "Stop", "background_tasks": [{"id": "a", "type": "subagent"}, {"id": "s", "type": "shell"}, {}]}`).result()
+	if len(e.Awaits) != 3 || e.Awaits["a"] != 10*time.Minute || e.Awaits["s"] != 30*time.Second || e.More {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestAnApprovalShowsEveryArgument(t *testing.T) {
+	for _, c := range []struct{ tool, args, detail, reason string }{
+		{"Bash", `{"command": "a\nb", "description": "Why", "dangerouslyDisableSandbox": true}`, "a\nb\n\ndangerouslyDisableSandbox: true", "Why"},
+		{"Bash", `{"command": ["rm"]}`, "\n\ncommand: [\n  \"rm\"\n]", ""},
+		{"Edit", `{"file_path": "f", "old_string": "x\n\ny", "new_string": "", "replace_all": false}`, "f\n- x\n- \n- y", ""},
+		{"Edit", `{"file_path": "f", "old_string": "x", "new_string": "y", "replace_all": true}`, "f\n- x\n+ y\n\nreplace_all: true", ""},
+		{"Write", `{"file_path": "f", "content": "one\n"}`, "f\n+ one", ""},
+		{"mcp__db__run", `{"id": 12345678901234567890, "description": "<b>"}`, "description: \"<b>\"\nid: 12345678901234567890", ""},
+	} {
+		if got := newRequest(call(t, c.tool, c.args), "").Ask; got.Detail != c.detail || got.Reason != c.reason || got.Incomplete {
+			t.Errorf("%s shows as %+v", c.args, got)
+		}
+	}
+	if !newRequest(toolCall{Tool: "Bash"}, "").Incomplete {
+		t.Error("a call whose arguments could not be read may be allowed")
+	}
+}
+
+func TestACallMatchesItselfAfterItsDialog(t *testing.T) {
+	same := func(tool, before, after string) bool {
+		return call(t, tool, before).match("") == call(t, tool, after).match("")
+	}
+	if !same("x", `{"a": {"b": 1, "c": 2}}`, `{"a":{"c":2,"b":1}}`) || !same(questionTool, `{}`, `{"answers": {}}`) ||
+		!same("Edit", `{"file_path": "f", "new_string": "a"}`, `{"file_path": "f", "new_string": "b"}`) {
+		t.Error("a call does not match itself")
+	}
+	if same("Bash", `{"command": "a"}`, `{"command": "b"}`) || call(t, "Bash", `{}`).match("") == call(t, "Bash", `{}`).match("agent") {
+		t.Error("two calls match")
+	}
+}
+
+func TestOnlyAnAnswerThatComesBackCountsAsThePhones(t *testing.T) {
+	r := newRequest(call(t, "Bash", `{"command": "make"}`), "")
+	decided, _ := r.decide(ask.Answer{Reason: "not (now)"})
+	response, _ := json.Marshal(decided.Message)
+	if got := r.refused("", response); got != (ask.Resolution{ID: r.ID, Outcome: ask.Denied, By: ask.Phone}) || decided.Behavior != "deny" {
+		t.Errorf("%+v came back as %+v", decided, got)
+	}
+
+	r = newRequest(call(t, questionTool, `{"questions": [{"question": "Which?", "multiSelect": true, "options": [{"label": "A"}]}]}`), "")
+	decided, _ = r.decide(ask.Answer{Replies: []ask.Reply{{Selected: []string{"A"}, Text: "or Z"}}})
+	got := toolCall{questionTool, decided.Args}.ran("")
+	if got != (ask.Resolution{ID: r.ID, Outcome: ask.Answered, By: ask.Phone}) || string(decided.Args["answers"]) != `{"Which?":"A, or Z"}` {
+		t.Errorf("%s came back as %+v", decided.Args, got)
+	}
+}
+
+func TestOnlyApprovingAPlanAllowsIt(t *testing.T) {
+	r := newRequest(call(t, planTool, `{"plan": "Do it."}`), "")
+	for want, answers := range map[string][]ask.Answer{
+		"allow": {{Replies: []ask.Reply{{Selected: []string{approvePlan}}}}},
+		"deny":  {{}, {Allow: true}, {Replies: []ask.Reply{{Selected: []string{keepPlanning}}}}, {Replies: []ask.Reply{{Text: approvePlan + " after one change"}}}},
+	} {
+		for _, answer := range answers {
+			if got, _ := r.decide(answer); got.Behavior != want {
+				t.Errorf("%+v gave %+v", answer, got)
+			}
+		}
+	}
+}
+
+func TestTurns(t *testing.T) {
+	stop := func(text string) input { return input{Event: "Stop", Message: text} }
+	steer := session.Command{ID: "c1", Verb: session.Steer, Text: "left"}
+	for want, play := range map[string]func(*turns){
+		"prompted person go; finished done second": func(s *turns) {
+			s.begin("go", session.Person, false)
+			s.hook(stop("first, sent back by another hook"))
+			s.hook(stop("second"))
+			s.end(session.Done, "second")
+		},
+		"finished stopped": func(s *turns) { s.hook(stop("late")); s.end(session.Stopped, "") },
+		"finished failed 400": func(s *turns) {
+			s.hook(input{Event: "StopFailure", Message: "400"})
+			s.end(session.Failed, "half")
+		},
+		"prompted person left; prompted c1 left": func(s *turns) {
+			s.submit(steer)
+			s.begin("left", session.Person, false)
+			s.entered("c1")
+			s.entered("c1")
+		},
+		"prompted c1 left": func(s *turns) { s.submit(steer); s.entered("c1"); s.begin(" left\n", session.Machine, true) },
+		"prompted person go; finished done ok; prompted c1 left; finished failed blocked": func(s *turns) {
+			s.begin("go", session.Person, false)
+			s.submit(steer)
+			s.refuse("c1", "blocked")
+			s.end(session.Done, "ok")
+		},
+		"closed stopped": func(s *turns) { s.hook(input{Event: "SessionEnd", Reason: "clear"}); s.end(session.Stopped, "") },
+		"active":         func(s *turns) { s.hook(input{Event: "PostToolUse"}) },
+	} {
+		var events []session.Event
+		s := &turns{send: func(e session.Event) { events = append(events, e) }}
+		s.enter("s", "/src", proc.ID{})
+		if play(s); brief(events) != want {
+			t.Errorf("got %q, want %q", brief(events), want)
+		}
+	}
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := home.WriteFile(path, []byte(content)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSessionsAreListedFromTheEndsOfTheirTranscripts(t *testing.T) {
+	own, named, plain := ownFolder(t.TempDir()), newUUID(), newUUID()
+	long := strings.Repeat(`{"cwd":"/src/app/sub","text":"`+strings.Repeat("x", 1000)+"\"}\n", 200)
+	write(t, own.path("projects", "a", named+".jsonl"),
+		`{"cwd":"/src/app"}`+"\n"+long+`{"type":"custom-title","customTitle":"Mine"}`+"\n"+`{"type":"ai-title","aiTitle":"Theirs"}`+"\n{torn")
+	write(t, own.path("projects", "b", plain+".jsonl"), `{"cwd":"/b"}`+"\n"+`{"type":"last-prompt","lastPrompt":"fix\nit"}`)
+	write(t, own.path("projects", "b", "agent-1.jsonl"), `{"cwd":"/b"}`)
+	if err := os.Chtimes(own.path("projects", "a", named+".jsonl"), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, s := range own.sessions() {
+		got = append(got, s.ID+" "+s.Title+" "+s.Folder)
+	}
+	if want := []string{plain + " fix it /b", named + " Mine /src/app"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if title := titleOf(own.path("projects", "a", named+".jsonl")); title != "Mine" || titleOf(own.path()) != "" {
+		t.Errorf("the title is %q", title)
+	}
+}
+
+func TestInspectNamesWhatWouldKeepThePluginFromWorking(t *testing.T) {
+	own, site := ownFolder(t.TempDir()), host.Site{Home: home.Dir(t.TempDir())}
+	t.Setenv("CLAUDE_CONFIG_DIR", own.path())
+	t.Setenv("PATH", "")
+	write(t, own.plugin("SKILL.md"), "The user's own.")
+	if _, err := install(t.Context(), site); err == nil {
+		t.Fatal("installed over the user's own skill")
+	}
+	if changes, err := uninstall(t.Context(), site); err != nil || len(changes) > 0 || os.Remove(own.plugin("SKILL.md")) != nil {
+		t.Fatalf("uninstall touched the user's own skill: %v, %v", changes, err)
+	}
+	if _, err := install(t.Context(), site); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ file, content, problem string }{
+		{own.path("settings.json"), "{}", "which is gone"},
+		{site.Home.Binary(), "program", ""},
+		{own.path("settings.json"), "\ufeff{\"disableAllHooks\": true}", "switched off"},
+		{own.path("settings.json"), `{"enabledPlugins": {"earshot@skills-dir": false}}`, "disabled"},
+	} {
+		write(t, filepath.Clean(c.file), c.content)
+		if got := inspect(t.Context(), site); !strings.Contains(got.Problem, c.problem) || (got.Cure == "") != (c.problem == "") {
+			t.Errorf("with %s: %+v", c.content, got)
+		}
+	}
+	if !tooOld("2.1.99") || tooOld(oldest) || tooOld("2.10.0") || tooOld("") {
+		t.Error("versions are not compared as numbers")
+	}
+}
+
+func FuzzAnyInputIsTranslatedAndNeverAllowedByDefault(f *testing.F) {
+	f.Add(`{"hook_event_name": "PostToolBatch", "tool_calls": [{"tool_name": "Bash", "tool_response": "` + refusalMark + `x"}]}`)
+	f.Add(`{"tool_name": "AskUserQuestion", "tool_input": {"questions": [{"question": "?"}], "metadata": 1}}`)
+	f.Add(`{"tool_name": "ExitPlanMode", "tool_input": null}`)
+	f.Fuzz(func(t *testing.T, data string) {
+		var in input
+		_ = json.Unmarshal([]byte(data), &in)
+		in.Transcript = ""
+		for _, e := range in.events() {
+			if (e.Kind == session.Resolved) != (e.Resolution != nil) {
+				t.Errorf("got %+v", e)
+			}
+		}
+		if decided, _ := newRequest(in.toolCall, in.Agent).decide(ask.Answer{}); decided.Behavior != "deny" {
+			t.Errorf("an empty answer gave %+v", decided)
+		}
+	})
+}
