@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the real programs that the end-to-end tests drive into .tools/ at the repository root.
+# Installs the real programs that the end-to-end tests drive, the linters and the packager into .tools/ at the repository root.
 # Needs micromamba, and apt-get if tmux or Chromium is missing. What is already there is skipped.
 set -euo pipefail
 
@@ -29,8 +29,10 @@ from_conda() {
 }
 
 from_npm() {
+	local packages
+	read -ra packages <<<"$2"
 	mkdir -p "$1"
-	npm install --prefix "$1" --ignore-scripts --save-exact --no-audit --no-fund --loglevel=error "$2"
+	npm install --prefix "$1" --ignore-scripts --save-exact --no-audit --no-fund --loglevel=error "${packages[@]}"
 }
 
 # unpacked gives a package's own files, without its dependencies.
@@ -84,8 +86,13 @@ expose codex codex/node_modules/.bin/codex
 once weixin @tencent-weixin/openclaw-weixin@2.4.9 unpacked
 once openpets @open-pets/client@2.1.1 from_npm
 
+once lint golangci-lint=2.12.2 from_conda
+once goreleaser goreleaser=2.11.2 from_conda
+once eslint "eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0" from_npm
+once typescript "typescript@5.9.3 @types/node@24.10.1" from_npm
+
 missing=()
-for program in tmux chromium; do
+for program in tmux chromium curl; do
 	command -v "$program" >/dev/null || missing+=("$program")
 done
 if ((${#missing[@]})); then

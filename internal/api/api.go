@@ -22,6 +22,8 @@ var (
 	// Test sends a test notice, to the named channel or to all, and returns once each has been tried.
 	Test   = link.Method[string, Sent]{Name: "test"}
 	Status = link.Method[link.None, State]{Name: "status", Open: true}
+	// Probe checks the channels that can be checked without sending, and returns the health of all.
+	Probe = link.Method[link.None, []health.Report]{Name: "probe", Open: true}
 	// Log returns the newest entries, newest first.
 	Log = link.Method[int, []Entry]{Name: "log", Open: true}
 	// Mute takes a duration, or 0 for off, and returns when it ends.

@@ -22,6 +22,11 @@ type Channel interface {
 	Send(ctx context.Context, m Message) (Receipt, error)
 }
 
+// Prober is a channel that does not poll, and can check its address and credentials without sending.
+type Prober interface {
+	Probe(ctx context.Context) error
+}
+
 // Traits is what a channel can do.
 type Traits struct {
 	// Edits means that it can replace and delete a message, and so takes Status, Amend and Remove.

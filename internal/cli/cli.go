@@ -57,6 +57,9 @@ func Main(args []string) int {
 	return 1
 }
 
+// Tree returns the commands, for making their manual and completions.
+func Tree() *cobra.Command { return new(app).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "earshot",
@@ -64,14 +67,25 @@ func (a *app) root() *cobra.Command {
 		Example:       "  earshot setup\n  earshot run -- make test",
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := cmd.ValidateFlagGroups(); err != nil {
+				return err
+			}
 			a.started = true
-			a.home, err = home.Find()
+			if !cmd.Flags().Changed("at-login") { // That names the home, and may have no variables to find one by.
+				a.home, err = home.Find()
+			}
 			return err
 		},
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(a.commands()...)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(earshot completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  " + shell.CommandPath() + " > FILE"
+	}
 	return root
 }
 

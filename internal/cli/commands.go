@@ -18,6 +18,8 @@ func (a *app) commands() []*cobra.Command {
 		a.smsCommand(),
 		a.watchCommand(),
 		a.importCommand(),
+		a.doctorCommand(),
+		a.serviceCommand(),
 		a.serveCommand(),
 		a.stopCommand(),
 		a.restartCommand(),

@@ -13,12 +13,14 @@ import (
 
 	"earshot/internal/api"
 	"earshot/internal/daemon"
+	"earshot/internal/home"
 	"earshot/internal/link"
 	"earshot/internal/version"
 )
 
 func (a *app) serveCommand() *cobra.Command {
 	var detached bool
+	var atLogin string
 	cmd := &cobra.Command{
 		Use:     "serve",
 		Short:   "Run the daemon in the foreground, with this shell's variables",
@@ -27,6 +29,12 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
+			if atLogin != "" {
+				a.home, detached = home.Dir(atLogin), true
+			}
+			if !detached || atLogin != "" {
+				_ = os.Remove(a.home.Stopped())
+			}
 			if !detached {
 				_ = a.home.SaveEnv(true) // For the daemon that a client starts after this one.
 			}
@@ -40,7 +48,8 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&detached, "detached", false, "take the variables that are saved in the home")
-	_ = cmd.Flags().MarkHidden("detached")
+	cmd.Flags().StringVar(&atLogin, "at-login", "", "run as the login service of this home")
+	_ = errors.Join(cmd.Flags().MarkHidden("detached"), cmd.Flags().MarkHidden("at-login"))
 	return cmd
 }
 

@@ -67,8 +67,8 @@ func Run(ctx context.Context, dir home.Dir, detached bool) error {
 		return err
 	}
 	defer unlock()
-	if !detached {
-		_ = os.Remove(dir.Stopped())
+	if dir.IsStopped() {
+		return nil // `earshot stop` came while a client was starting this one.
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

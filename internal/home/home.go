@@ -51,6 +51,12 @@ func (d Dir) Log() string { return d.Path("earshot.log") }
 // Stopped exists from `earshot stop` until the next typed command that needs the daemon.
 func (d Dir) Stopped() string { return d.Path("stopped") }
 
+// IsStopped reports whether the user has stopped the daemon.
+func (d Dir) IsStopped() bool {
+	_, err := os.Stat(d.Stopped())
+	return err == nil
+}
+
 // Binary is the copy of Earshot that hosts call, so that moving the original breaks none.
 func (d Dir) Binary() string {
 	if runtime.GOOS == "windows" {

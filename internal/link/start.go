@@ -25,7 +25,9 @@ func (c *Client) startDaemon(ctx context.Context) (net.Conn, error) {
 	defer cancel()
 	var exited <-chan error
 	for attempt := 0; ; attempt++ {
-		if _, err := os.Stat(c.Home.Stopped()); c.Start == Never || err == nil && c.Start != Always {
+		if c.Start == Always {
+			_ = os.Remove(c.Home.Stopped())
+		} else if c.Start == Never || c.Home.IsStopped() {
 			return nil, ErrNotRunning
 		}
 		// The lock's holder may be on its way out, so a start that lost is tried again now and then.
@@ -72,7 +74,6 @@ func spawn(dir home.Dir) (<-chan error, error) {
 	if err := dir.Ensure(); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(dir.Stopped())
 	output, err := os.OpenFile(CrashLog(dir), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err

@@ -33,14 +33,14 @@ const maxDigest = 256 << 10
 // merge packs runs of a channel's waiting notices into digests. Each keeps its whole text and its place.
 func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 	type waiting struct {
-		id   int64
-		kind notice.Kind
+		id    int64
+		kind  notice.Kind
+		whole bool
 	}
-	queue, err := store.All(tx, func(w *waiting) []any { return []any{&w.id, &w.kind} },
-		`SELECT d.id, kind FROM deliveries d JOIN notices n ON n.id = d.notice
-		WHERE state = 'pending' AND channel = ? AND lane = ? AND due <= ? AND rest IS NULL AND n.notice ->> 'file' IS NULL ORDER BY chat, place`,
+	queue, err := store.All(tx, func(w *waiting) []any { return []any{&w.id, &w.kind, &w.whole} },
+		`SELECT d.id, kind, rest IS NOT NULL OR n.notice ->> 'file' IS NOT NULL FROM deliveries d JOIN notices n ON n.id = d.notice
+		WHERE state = 'pending' AND channel = ? AND lane = ? AND due <= ? AND kind NOT IN ('status', 'remove') ORDER BY chat, place`,
 		outlet.Section.Name, slowLane, now())
-	queue = slices.DeleteFunc(queue, func(w waiting) bool { return !slices.Contains(rule.kinds, w.kind) })
 	if err != nil || len(queue) < rule.least {
 		return err
 	}
@@ -48,6 +48,13 @@ func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 	room := cmp.Or(outlet.Traits().MaxText, maxDigest) - heading
 	var pack digest
 	for _, w := range queue {
+		if w.whole || !slices.Contains(rule.kinds, w.kind) {
+			// What follows it must not arrive before it.
+			if err := o.seal(tx, outlet, &pack); err != nil {
+				return err
+			}
+			continue
+		}
 		d, _, err := loadDelivery(tx, w.id)
 		if err != nil {
 			return err

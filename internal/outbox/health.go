@@ -1,11 +1,14 @@
 package outbox
 
 import (
+	"context"
+	"sync"
 	"time"
 
 	"earshot/internal/channel"
 	"earshot/internal/health"
 	"earshot/internal/store"
+	"earshot/internal/wakeup"
 )
 
 // Polled records the result of a two-way channel's poll, for its health.
@@ -74,12 +77,45 @@ func (s *sender) health() health.Report {
 		if failure == nil || report.Level == health.Yellow {
 			continue
 		}
-		report.Level, report.Cause, report.Cure = health.Red, failure.Cause, failure.Cure
-		if failure.Class == channel.Setup {
-			report.Level = health.Yellow
-		}
+		blame(&report, failure)
 	}
 	return report
+}
+
+func blame(report *health.Report, failure *channel.Error) {
+	report.Level, report.Cause, report.Cure = health.Red, failure.Cause, failure.Cure
+	if failure.Class == channel.Setup {
+		report.Level = health.Yellow
+	}
+}
+
+// Probe is Health after a look at each channel that seems well only because nothing has been tried.
+func (o *Outbox) Probe(ctx context.Context) ([]health.Report, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var failures sync.Map
+	var probes sync.WaitGroup
+	for _, s := range o.currentSenders() {
+		probes.Go(func() {
+			if prober, ok := s.Channel.(channel.Prober); ok {
+				if err := prober.Probe(ctx); err != nil {
+					failures.Store(s.Section.Name, channel.Classify(err))
+				}
+			} else if s.Traits().TwoWay {
+				// A first poll that is going to fail does so soon; one that works may take a minute.
+				wakeup.Sleep(ctx, max(2*time.Second-time.Since(s.started), time.Millisecond), nil)
+			}
+		})
+	}
+	probes.Wait()
+	reports, err := o.Health()
+	for i, report := range reports {
+		if failure, ok := failures.Load(report.Name); ok && report.Level == health.Green {
+			blame(&reports[i], failure.(*channel.Error))
+			reports[i].Cause = o.secrets.Hide(reports[i].Cause)
+		}
+	}
+	return reports, err
 }
 
 // Backlog counts what waits for a channel; for an empty name, what waits for any to be set up.

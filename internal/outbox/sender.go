@@ -20,6 +20,7 @@ type sender struct {
 	done   sync.WaitGroup
 	// inFlight is when the message being sent left, in Unix milliseconds; 0 if none, or an upload.
 	inFlight atomic.Int64
+	started  time.Time
 
 	mu           sync.Mutex
 	sends, polls streak
@@ -31,7 +32,7 @@ const recheck = 15 * time.Second
 
 func (s *sender) start() {
 	ctx, stop := context.WithCancel(context.Background())
-	s.stop = stop
+	s.stop, s.started = stop, time.Now()
 	if s.Channel != nil {
 		s.done.Go(func() { s.run(ctx, fastLane, slowLane) })
 		if _, isChat := s.Channel.(channel.Chat); isChat {

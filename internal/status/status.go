@@ -43,6 +43,9 @@ type Reporter struct {
 func (r Reporter) Handle(mux *link.Mux) {
 	api.Status.Handle(mux, r.state)
 	api.Log.Handle(mux, r.log)
+	api.Probe.Handle(mux, func(ctx context.Context, _ link.Peer, _ link.None) ([]health.Report, error) {
+		return r.Outbox.Probe(ctx)
+	})
 }
 
 func (r Reporter) state(context.Context, link.Peer, link.None) (api.State, error) {

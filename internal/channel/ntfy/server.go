@@ -101,3 +101,8 @@ func classify(response *http.Response, body []byte) *channel.Error {
 	}
 	return notNtfy(fmt.Sprintf("HTTP %d", status))
 }
+
+// Probe implements channel.Prober. It costs no message, and finds a wrong address or token.
+func (s server) Probe(ctx context.Context) error {
+	return s.call(ctx, http.MethodGet, "/v1/account", nil, new(struct{}))
+}

@@ -1,0 +1,39 @@
+# Programs that are not Go modules are installed into .tools/, which git ignores.
+export CGO_ENABLED = 0
+export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
+
+.PHONY: build test race e2e soak bench lint cross package tools
+
+build:
+	go build -trimpath -ldflags='-s -w' -o bin/earshot ./cmd/earshot
+
+test:
+	go test ./...
+
+race:
+	CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+e2e: tools
+	go test -tags e2e -count=1 -timeout 60m ./e2e/...
+
+soak:
+	EARSHOT_SOAK=10m go test -count=1 -timeout 30m -v -run TestSoak ./internal/journey
+
+bench: tools
+	go test -C bench -tags bench -count=1 -timeout 60m
+
+lint: tools
+	.tools/lint/bin/golangci-lint run
+	.tools/eslint/node_modules/.bin/eslint --max-warnings 0 internal e2e
+	.tools/typescript/node_modules/.bin/tsc --checkJs -p tsconfig.json
+	.tools/typescript/node_modules/.bin/tsc --checkJs -p internal/web/tsconfig.json
+
+cross:
+	GOOS=darwin GOARCH=arm64 go vet ./cmd/...
+	GOOS=windows GOARCH=amd64 go vet ./cmd/...
+
+package: tools
+	.tools/goreleaser/bin/goreleaser release --snapshot --clean
+
+tools:
+	e2e/install.sh

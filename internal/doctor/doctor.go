@@ -1,0 +1,142 @@
+// Package doctor looks for what keeps notices from arriving, and gives each finding a cause and a cure.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"earshot/internal/api"
+	"earshot/internal/config"
+	"earshot/internal/health"
+	"earshot/internal/home"
+	"earshot/internal/host"
+	"earshot/internal/link"
+	"earshot/internal/secret"
+	"earshot/internal/version"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Check string `json:"check"`
+	Fault bool   `json:"fault"`
+	// Cause is what was found, also when all is well.
+	Cause string `json:"cause"`
+	Cure  string `json:"cure,omitempty"`
+}
+
+// Patient is one installation.
+type Patient struct {
+	Home     home.Dir
+	Settings *config.Source
+	Hosts    []host.Host
+	Daemon   link.Caller
+}
+
+// Examine runs every check. The findings hold no secret, nor the name of the user's home folder.
+func Examine(ctx context.Context, p Patient) []Finding {
+	// The home comes first, because a daemon that starts closes it.
+	findings := []Finding{checkHome(p.Home), checkSettings(p.Settings)}
+	findings = append(findings, checkDaemon(ctx, p.Daemon)...)
+	findings = append(findings, checkHosts(ctx, p)...)
+
+	var secrets secret.Masker
+	secrets.Add(p.Settings.Get().Secrets...)
+	userHome, _ := os.UserHomeDir()
+	for i := range findings {
+		for _, words := range []*string{&findings[i].Cause, &findings[i].Cure} {
+			if *words = secrets.Hide(*words); len(userHome) > 1 {
+				*words = strings.ReplaceAll(*words, userHome+string(filepath.Separator), "~"+string(filepath.Separator))
+			}
+		}
+	}
+	return findings
+}
+
+func checkHome(dir home.Dir) Finding {
+	var open []string
+	root, err := filepath.EvalSymlinks(string(dir))
+	if err == nil {
+		err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if info, gone := os.Stat(path); gone == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+				open = append(open, entry.Name())
+			}
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil // The daemon has just removed it.
+			}
+			return err
+		})
+	}
+	switch {
+	case err != nil:
+		return Finding{"home", true, err.Error(), "make " + string(dir) + " yours"}
+	case len(open) > 0:
+		return Finding{"home", true, "other users have access to " + strings.Join(open[:min(len(open), 5)], ", "), "chmod -R go-rwx " + string(dir)}
+	}
+	return Finding{Check: "home", Cause: string(dir) + " is private"}
+}
+
+func checkSettings(settings *config.Source) Finding {
+	if err := settings.Problem(); err != nil {
+		return Finding{"settings", true, err.Error(), "mend that line; until then the last good settings stay in force"}
+	}
+	return Finding{Check: "settings", Cause: "config.toml has no fault"}
+}
+
+func checkDaemon(ctx context.Context, daemon link.Caller) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
+	defer cancel()
+	state, err := api.Status.Call(ctx, daemon, link.None{})
+	if err == nil {
+		state.Channels, err = api.Probe.Call(ctx, daemon, link.None{})
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return []Finding{{"daemon", true, "it does not answer", "run `earshot restart`"}}
+	} else if err != nil {
+		return []Finding{{"daemon", true, err.Error(), "deal with that, then run `earshot restart`; earshot.log in the home has more"}}
+	}
+	findings := []Finding{{Check: "daemon", Cause: fmt.Sprintf("%s is running on %s/%s; this program is %s", state.Version, runtime.GOOS, runtime.GOARCH, version.Release)}}
+	for _, name := range state.Missing {
+		findings = append(findings, Finding{"$" + name, true, "the settings use it, and the daemon lacks it", "run `earshot restart` in a shell that has it"})
+	}
+	if len(state.Channels) == 0 {
+		findings = append(findings, Finding{"channels", true, "none is set up", "run `earshot setup`"})
+	}
+	for _, report := range append(state.Channels, state.Listeners...) {
+		finding := Finding{Check: report.Name, Cause: fmt.Sprintf("running, %d waiting", report.Backlog)}
+		if report.Level != health.Green {
+			finding = Finding{report.Name, true, report.Cause, report.Cure}
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func checkHosts(ctx context.Context, p Patient) (findings []Finding) {
+	found := host.InspectAll(ctx, p.Hosts, host.Site{Home: p.Home})
+	for _, h := range p.Hosts {
+		installation := found[h.Name]
+		label := strings.TrimSpace(h.Label + " " + installation.Version)
+		finding := Finding{Check: h.Name, Cause: label + " is connected"}
+		_, missing := os.Stat(p.Home.Binary())
+		switch {
+		case installation.Connected && installation.Problem != "":
+			finding = Finding{h.Name, true, installation.Problem, installation.Cure}
+		case installation.Connected && missing != nil:
+			finding = Finding{h.Name, true, "its adapter calls " + p.Home.Binary() + ", which is gone", "run `earshot install " + h.Name + "`"}
+		case installation.Connected:
+		case installation.Found:
+			finding.Cause, finding.Cure = label+" is not connected", "run `earshot install "+h.Name+"`"
+		default:
+			finding.Cause = h.Label + " is not on this computer"
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
