@@ -65,6 +65,7 @@ func (s *Service) Run(ctx context.Context) {
 	running.Go(func() { (&dispatcher{Env: s.env}).run(ctx) })
 	running.Go(func() { (&runner{Env: s.env}).run(ctx) })
 	running.Go(func() { showTyping(ctx, s.env) })
+	running.Go(func() { followOwners(ctx, s.env) })
 	running.Wait()
 }
 

@@ -81,8 +81,8 @@ func (d *dispatcher) awaitsRecord(rest []message) bool {
 		return false
 	}
 	return !slices.ContainsFunc(rest, func(m message) bool {
-		typed, _ := m.command()
-		return m.Tap != "" || typed.name == "stop" && m.ReplyTo == ""
+		typed, isCommand := m.command()
+		return m.Tap != "" || isCommand && typed.name == "stop" && m.ReplyTo == ""
 	})
 }
 

@@ -23,6 +23,8 @@ const (
 	inlineLimit = 2800
 	// maxButtons is the most options that get buttons; more are typed.
 	maxButtons = 40
+	// previewOptions is the most options that follow the start of a long question.
+	previewOptions = 15
 )
 
 // The actions of a card's buttons. An option's is "part.option", and "part.done" ends a choice of several.
@@ -49,13 +51,13 @@ func (c card) mark() string {
 
 // isWhole reports whether the ask can be shown with nothing masked or cut.
 func (f face) isWhole() bool {
-	raw := f.content(func(s string) string { return s })
+	raw := f.content(asIs, asIs)
 	visible := text.Visible(raw)
 	return !f.ask.Incomplete && utf8.ValidString(raw) && f.Hide(raw) == raw && f.Hide(visible) == visible
 }
 
-// content is all that the ask says. An approval's fields go through frame.
-func (f face) content(frame func(string) string) string {
+// content is all that the ask says. An approval's fields go through frame, and its detail through block.
+func (f face) content(frame, block func(string) string) string {
 	var blocks []string
 	if f.ask.Kind == ask.Approval {
 		blocks = append(blocks, f.T("Tool: ", "工具：")+frame(f.ask.Tool))
@@ -63,7 +65,7 @@ func (f face) content(frame func(string) string) string {
 			blocks = append(blocks, f.T("Reason: ", "原因：")+frame(f.ask.Reason))
 		}
 		if f.ask.Detail != "" {
-			blocks = append(blocks, frame(f.ask.Detail+"\n"))
+			blocks = append(blocks, block(f.ask.Detail))
 		}
 	}
 	for i := range f.ask.Questions {
@@ -98,12 +100,14 @@ func optionLabel(q ask.Question, place int) string {
 	return fmt.Sprintf("%d. %s", place+1, q.Options[place].Label)
 }
 
+func asIs(s string) string { return s }
+
 func (f face) clean(s string) string { return text.Visible(f.Hide(s)) }
 
 // asCode puts an agent's text where Markdown can neither hide any of it nor be ended by it.
 func (f face) asCode(s string) string {
 	if s = f.clean(s); strings.Contains(s, "\n") {
-		return "\n" + text.Fence(strings.TrimSuffix(s, "\n"))
+		return "\n" + text.Fence(s)
 	}
 	return text.Code(s)
 }
@@ -116,7 +120,7 @@ func (f face) draw(n notice.Notice, can channel.Traits) (cards []notice.Notice, 
 		return nil, err
 	}
 	n.Title, n.Brief, n.Markdown = f.mark()+" "+f.code+" · "+f.asker(s), "", f.ask.Kind == ask.Approval
-	plain := f.clean(f.content(func(s string) string { return s }))
+	plain := f.clean(f.content(asIs, asIs))
 	long := len(plain) > inlineLimit
 	switch {
 	case f.shown.Minimal:
@@ -129,7 +133,7 @@ func (f face) draw(n notice.Notice, can channel.Traits) (cards []notice.Notice, 
 	case long && n.Kind == notice.Amend:
 		n.Body = f.preview(plain, n.Markdown)
 	case n.Markdown:
-		n.Body = f.content(f.asCode)
+		n.Body = f.content(f.asCode, func(s string) string { return text.Fence(f.clean(s)) })
 	default:
 		n.Body = plain
 	}
@@ -151,7 +155,12 @@ func (f face) preview(plain string, markdown bool) string {
 	if plain = text.Cut(plain, 600); markdown {
 		return text.Fence(plain)
 	}
-	return plain
+	// The options come last, so the start alone would leave nothing to choose from.
+	q, lines := f.part(), []string{plain, ""}
+	for place := range min(len(q.Options), previewOptions) {
+		lines = append(lines, f.excerpt(optionLabel(q, place)))
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 func (f face) footer(buttons bool) string {

@@ -134,5 +134,7 @@ func (m message) command() (invocation, bool) {
 	if m.Forwarded || m.Aim.Verbatim {
 		return invocation{}, false
 	}
-	return parseCommand(m.Text)
+	typed, ok := parseCommand(m.Text)
+	// Any other command would lose the files, so there it is only their caption.
+	return typed, ok && (len(m.Files) == 0 || typed.name == "reply" || typed.name == "steer")
 }

@@ -21,6 +21,11 @@ func Recent(q store.Querier, limit int) ([]Session, error) {
 	return store.All(q, store.Document[Session], `SELECT record FROM sessions ORDER BY updated DESC LIMIT ?`, limit)
 }
 
+// WithChat lists the sessions that belong to a chat, or are live and were last prompted from one.
+func WithChat(q store.Querier) ([]Session, error) {
+	return store.All(q, store.Document[Session], `SELECT record FROM sessions WHERE record -> 'chat' IS NOT NULL OR live AND record -> '$.turn.replyTo' IS NOT NULL`)
+}
+
 // LastEvent is when a host last reported anything; zero if never.
 func LastEvent(q store.Querier, host string) (time.Time, error) {
 	return store.Get[time.Time](q, "session.last-event."+host)

@@ -1,0 +1,60 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/wakeup"
+)
+
+// followOwners takes sessions and waiting messages from each chat that has stopped being an owner's,
+// or it would go on getting their output. The tools change whenever the channels do.
+func followOwners(ctx context.Context, e *Env) {
+	for ctx.Err() == nil {
+		changed := e.Tools.Changed.Next()
+		if err := evict(e); err != nil {
+			e.Log.Error("follow the chats' owners", "err", err)
+		}
+		wakeup.Sleep(ctx, 0, changed)
+	}
+}
+
+func evict(e *Env) error {
+	if len(e.Outbox.Outlets()) == 0 {
+		return nil // An editor may be halfway through saving the file.
+	}
+	lost := func(chat session.Chat) bool {
+		line, ok := e.Outbox.Chat(chat.Channel)
+		return chat.Channel != "" && (!ok || !line.IsOwnerChat(chat.ID))
+	}
+	sessions, err := session.WithChat(e.DB)
+	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool { return !lost(s.Chat) && !lost(s.Turn.ReplyTo) })
+	messages, failed := unfinished(e.DB, `true`)
+	messages = slices.DeleteFunc(messages, func(m message) bool {
+		_, connected := e.Outbox.Chat(m.from.Channel) // A channel that is only out of order keeps its messages.
+		return !connected || !lost(m.from)
+	})
+	if err = errors.Join(err, failed); err != nil || len(sessions)+len(messages) == 0 {
+		return err
+	}
+	return e.DB.Write(func(tx *store.Tx) (err error) {
+		for _, s := range sessions {
+			if lost(s.Chat) {
+				err = errors.Join(err, unbind(tx, s.Chat))
+			}
+			err = errors.Join(err, session.Update(tx, s.Key, func(s *session.Session) {
+				if lost(s.Turn.ReplyTo) {
+					s.Turn.ReplyTo = session.Chat{}
+				}
+			}))
+		}
+		for _, m := range messages {
+			err = errors.Join(err, move(tx, m, done, ""))
+		}
+		tx.After(e.moved.Raise)
+		return errors.Join(err, dropEmptyChoices(tx))
+	})
+}
