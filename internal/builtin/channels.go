@@ -4,6 +4,7 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/channel/command"
 	"earshot/internal/channel/ntfy"
+	"earshot/internal/channel/telegram"
 	"earshot/internal/channel/wechat"
 )
 
@@ -11,6 +12,7 @@ import (
 func Channels() []channel.Type {
 	return []channel.Type{
 		ntfy.Type(),
+		telegram.Type(),
 		wechat.Type(),
 		command.Type(),
 	}

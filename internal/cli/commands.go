@@ -33,6 +33,7 @@ func (a *app) commands() []*cobra.Command {
 func (a *app) pairings() []*cobra.Command {
 	return []*cobra.Command{
 		a.pairNtfyCommand(),
+		a.pairTelegramCommand(),
 		a.pairWeChatCommand(),
 		a.pairSMSCommand(),
 	}

@@ -8,6 +8,7 @@ func features() []func(*parts) error {
 		wireHosts,
 		wireChat,
 		wireNtfy,
+		wireTelegram,
 		wireSMS,
 		wireRooms,
 		wireWeChat,

@@ -1,0 +1,90 @@
+package telegram
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/channel/telegram/markup"
+	"earshot/internal/text"
+)
+
+// Telegram's limits on a bot's files.
+const (
+	maxUpload   = 50_000_000
+	maxDownload = 20 << 20
+)
+
+// bot is the channel.
+type bot struct {
+	env      channel.Env
+	settings *Settings
+	api      client
+	// quietUntil is when, in Unix milliseconds, the last 429's wait ends. It binds uploads and typing too.
+	quietUntil atomic.Int64
+}
+
+var _ channel.Chat = (*bot)(nil)
+
+func open(env channel.Env) (channel.Channel, error) {
+	settings := env.Section.Settings.(*Settings)
+	if settings.defaultChat() == "" {
+		return nil, &channel.Error{Class: channel.Setup, Cause: "the bot has no chat yet", Cure: "run `earshot pair telegram`"}
+	}
+	return &bot{env: env, settings: settings, api: newClient(settings, env.Section.Proxy)}, nil
+}
+
+func (b *bot) Traits() channel.Traits {
+	twoWay := len(b.settings.Owners) > 0
+	return channel.Traits{
+		Edits: true, Buttons: twoWay, TwoWay: twoWay, DefaultChat: b.settings.defaultChat(),
+		MaxUpload: maxUpload, MaxDownload: maxDownload,
+	}
+}
+
+// IsOwnerChat admits an owner's private chat, which has the owner's number, and the group that chat_id names.
+// In any other group, Earshot's answers would be read by people whom nobody chose.
+func (b *bot) IsOwnerChat(chat string) bool {
+	return b.settings.isOwner(chat) || len(b.settings.Owners) > 0 && chat == b.settings.ChatID && strings.HasPrefix(chat, "-")
+}
+
+func (b *bot) Workplace() channel.Workplace { return channel.Workplace{} }
+
+// briefCall bounds a call whose effect would be pointless later.
+const briefCall = 5 * time.Second
+
+// Typing ends by itself, or with the next message.
+func (b *bot) Typing(ctx context.Context, chat string, on bool) {
+	if on {
+		_ = b.politely(func() error {
+			return b.api.callWithin(ctx, briefCall, "sendChatAction", fields{"chat_id": chatID(chat), "action": "typing"}, nil)
+		})
+	}
+}
+
+// Acknowledge ignores failure: a tap that is too old to answer still counts.
+func (b *bot) Acknowledge(ctx context.Context, tapID, words string) {
+	const maxUnits = 200
+	for limit := 3 * maxUnits; markup.Units(words) > maxUnits; limit -= 10 {
+		words = text.Cut(words, limit)
+	}
+	_ = b.api.callWithin(ctx, briefCall, "answerCallbackQuery", fields{"callback_query_id": tapID, "text": words}, nil)
+}
+
+// politely makes a call unless Telegram has asked for a pause, and classifies its failure.
+func (b *bot) politely(call func() error) *channel.Error {
+	if wait := time.Until(time.UnixMilli(b.quietUntil.Load())); wait > 0 {
+		return &channel.Error{Class: channel.Throttled, Cause: "Telegram has asked for a pause", After: wait}
+	}
+	err := call()
+	if err == nil {
+		return nil
+	}
+	failure := classify(err)
+	if failure.Class == channel.Throttled {
+		b.quietUntil.Store(time.Now().Add(failure.After).UnixMilli())
+	}
+	return failure
+}

@@ -1,0 +1,100 @@
+package telegram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/text"
+)
+
+// transferTime allows for a link as slow as 32 KiB a second.
+func transferTime(size int64) time.Duration { return callTimeout + time.Duration(size>>15)*time.Second }
+
+// upload sends a file as a document, which keeps its name and, unlike a photo, its every byte.
+func (b *bot) upload(ctx context.Context, m channel.Message) (message sent, err error) {
+	file := m.Part.File
+	content := io.NewSectionReader(strings.NewReader(file.Text), 0, int64(len(file.Text)))
+	if file.Path != "" {
+		kept, err := os.Open(file.Path)
+		if err != nil {
+			return message, &channel.Error{Class: channel.Refused, Cause: "Earshot's copy of the file is gone"}
+		}
+		defer kept.Close()
+		size, err := kept.Seek(0, io.SeekEnd)
+		if err != nil {
+			return message, err
+		}
+		content = io.NewSectionReader(kept, 0, size)
+	}
+	if content.Size() == 0 || content.Size() > maxUpload {
+		return message, &channel.Error{Class: channel.Refused, Cause: "Telegram takes only files of 1 byte to 50 MB"}
+	}
+	post := func(caption, mode string) error {
+		form := [][2]string{{"chat_id", m.Chat}, {"caption", caption}, {"parse_mode", mode}}
+		return b.api.post(ctx, transferTime(content.Size()), "sendDocument", documentForm(form, file.Name, content), &message)
+	}
+	if err = post(m.Part.Text, "HTML"); dislikesMarkup(err) {
+		err = post(m.Part.Plain, "")
+	}
+	return message, err
+}
+
+// documentForm frames a file without reading it into memory. Writes to a buffer cannot fail.
+func documentForm(values [][2]string, name string, content *io.SectionReader) payload {
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	for _, value := range values {
+		if value[1] != "" {
+			_ = form.WriteField(value[0], value[1])
+		}
+	}
+	_, _ = form.CreateFormFile("document", cmp.Or(text.Line(name, 255), "file"))
+	head := frame.Len()
+	_ = form.Close()
+	return payload{
+		io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), io.NewSectionReader(content, 0, content.Size()), bytes.NewReader(frame.Bytes()[head:])),
+		int64(frame.Len()) + content.Size(), form.FormDataContentType(),
+	}
+}
+
+func (b *bot) Download(ctx context.Context, file channel.Attachment, to io.Writer, limit int64) error {
+	if limit = min(limit, maxDownload); file.Size > limit {
+		return channel.ErrTooBig
+	}
+	var found struct {
+		Path string `json:"file_path"`
+	}
+	if err := b.api.call(ctx, "getFile", fields{"file_id": file.Ref}, &found); says(err, "file is too big") {
+		return channel.ErrTooBig
+	} else if err != nil {
+		return classify(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(cmp.Or(file.Size, limit)))
+	defer cancel()
+	response, err := b.api.request(ctx, http.MethodGet, "/file/bot"+b.api.token+"/"+(&url.URL{Path: found.Path}).EscapedPath(), payload{})
+	if err != nil {
+		return classify(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		// Here a 404 means a lapsed path, not a bad token; the next try asks for a new one.
+		return classify(errors.New("the download failed with HTTP " + number(int64(response.StatusCode))))
+	}
+	if _, err := io.Copy(to, io.LimitReader(response.Body, limit)); err != nil {
+		return err
+	}
+	if more, _ := io.CopyN(io.Discard, response.Body, 1); more > 0 {
+		return channel.ErrTooBig
+	}
+	return nil
+}

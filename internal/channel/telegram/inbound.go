@@ -1,0 +1,86 @@
+package telegram
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"earshot/internal/channel"
+	"earshot/internal/channel/telegram/markup"
+)
+
+// fromOwners turns a batch into what the owners said. It also returns the taps of anybody else.
+func (b *bot) fromOwners(updates []update, botName string) (said []channel.Inbound, strayTaps []string) {
+	for _, u := range updates {
+		switch m := u.Message; {
+		case u.Tap != nil && u.Tap.Message != nil && u.Tap.Data != "" && b.admits(u.Tap.From, u.Tap.Message):
+			said = append(said, channel.Inbound{
+				ID: b.settings.botID() + "/tap/" + u.Tap.ID, Chat: number(u.Tap.Message.Chat.ID), User: number(u.Tap.From.ID),
+				At: time.Now(), ReplyTo: number(u.Tap.Message.ID), Tap: u.Tap.Data, TapID: u.Tap.ID,
+			})
+		case u.Tap != nil:
+			strayTaps = append(strayTaps, u.Tap.ID)
+		case m != nil && b.admits(m.From, m):
+			in, meant := b.inbound(m, botName)
+			if !meant {
+				continue
+			}
+			if last := len(said) - 1; last >= 0 && in.Forwarded && mayIntroduce(said[last]) {
+				said[last].Continues = said[last].Continues || in.Chat == said[last].Chat && in.At.Sub(said[last].At) <= time.Second
+			}
+			said = append(said, in)
+		}
+	}
+	return said, strayTaps
+}
+
+// mayIntroduce reports whether a message could be the comment that the app sends just ahead of a forward.
+func mayIntroduce(in channel.Inbound) bool {
+	return in.Text != "" && in.Text[0] != '/' && in.ReplyTo == "" && len(in.Files) == 0 && !in.Continues
+}
+
+func (b *bot) admits(from account, in *message) bool {
+	return b.settings.isOwner(number(from.ID)) && b.IsOwnerChat(number(in.Chat.ID))
+}
+
+// inbound reports false for what is not meant for Earshot: a service message, a pairing code, another bot's command.
+func (b *bot) inbound(m *message, botName string) (in channel.Inbound, meant bool) {
+	in = channel.Inbound{
+		// Not the update's number: those start again, even for the same bot.
+		ID:       b.settings.botID() + "/" + number(m.Chat.ID) + "/" + number(m.ID),
+		RemoteID: number(m.ID), Chat: number(m.Chat.ID), User: number(m.From.ID), At: time.Unix(m.Date, 0),
+		Text:  asTyped(m.Text+m.Caption, slices.Concat(m.Entities, m.CaptionEntities)),
+		Quote: m.Quote.Text, Forwarded: bool(m.Forwarded || m.ViaBot),
+		Files: m.files(), Album: m.Album, Unsupported: m.unsupported(),
+	}
+	if m.ReplyTo != nil && !m.ReplyTo.TopicCreated {
+		in.ReplyTo = number(m.ReplyTo.ID)
+	}
+	// The apps cut a long text at the limit, or at a gap as early as half way.
+	in.Continues = in.Forwarded || len(in.Files) > 0 && in.Text == "" || markup.Units(m.Text) >= markup.MaxMessage/2
+	if !in.Forwarded {
+		if in.Text, meant = ownCommand(in.Text, botName, m.Chat.ID < 0); !meant {
+			return in, false
+		}
+	}
+	return in, in.Text != "" || len(in.Files) > 0 || in.Unsupported != ""
+}
+
+// ownCommand removes this bot's name from "/stop@name", and makes the app's Start button ask for help.
+func ownCommand(typed, botName string, inGroup bool) (string, bool) {
+	word, rest := typed, ""
+	if end := strings.IndexFunc(typed, unicode.IsSpace); end >= 0 {
+		word, rest = typed[:end], typed[end:]
+	}
+	command, addressee, _ := strings.Cut(word, "@")
+	switch {
+	case !strings.HasPrefix(command, "/") || !isWord(command[1:]):
+		return typed, true
+	case addressee != "" && !strings.EqualFold(addressee, botName):
+		return typed, !inGroup
+	case command == "/start" && rest == "":
+		return "/help", true
+	}
+	return command + rest, pairingCode(command+rest) == ""
+}

@@ -1,0 +1,128 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/store"
+	"earshot/internal/wakeup"
+)
+
+const (
+	// longPoll is the longest wait that Telegram grants.
+	longPoll = 50 * time.Second
+	// linger is how long a text waits for a forward that it may introduce.
+	linger = 300 * time.Millisecond
+	// lastingConflict is how many displaced polls in a row are a fault; one follows any restart.
+	lastingConflict = 3
+)
+
+// updates returns the head of the queue. Telegram deletes whatever is below offset.
+func (c client) updates(ctx context.Context, offset int64, wait time.Duration) ([]update, error) {
+	var raw []json.RawMessage
+	err := c.callWithin(ctx, wait+20*time.Second, "getUpdates", fields{
+		"offset": offset, "timeout": int(wait.Seconds()), "allowed_updates": []string{"message", "callback_query"},
+	}, &raw)
+	return decodeUpdates(raw), err
+}
+
+// Listen does not poll without an owner, since that would take the messages of a bot that another program reads.
+func (b *bot) Listen(ctx context.Context, ear channel.Ear) {
+	if len(b.settings.Owners) == 0 {
+		return
+	}
+	l := listener{bot: b, ear: ear}
+	defer b.api.http.CloseIdleConnections()
+	defer l.answering.Wait()
+	for failures := 0; ; {
+		began := time.Now()
+		err := l.poll(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			ear.Polled(nil)
+			if failures = 0; l.offset == 0 && l.wait > 0 {
+				wakeup.Sleep(ctx, max(time.Second-time.Since(began), 1), nil) // A server that ignores the wait.
+			}
+			l.wait = longPoll
+			continue
+		}
+		failures++
+		failure := classify(err)
+		// A short poll shows at once that a fault is over, but it would win against a rival and hide that.
+		if l.wait = 0; says(err, displaced) {
+			l.wait = longPoll
+		}
+		if l.wait == 0 || failures >= lastingConflict {
+			ear.Polled(failure)
+		}
+		wakeup.Sleep(ctx, max(failure.After, retryDelay(failure, failures)), nil)
+	}
+}
+
+// retryDelay stays well below the 150 s for which Telegram keeps a tap.
+func retryDelay(failure *channel.Error, failures int) time.Duration {
+	if failure.Class == channel.Setup {
+		return wakeup.Backoff(2*time.Second, time.Minute, failures)
+	}
+	return wakeup.Backoff(250*time.Millisecond, 20*time.Second, failures)
+}
+
+// listener is the state of one Listen. None of it is stored: what comes twice is known by its id.
+type listener struct {
+	*bot
+	ear  channel.Ear
+	name string
+	// offset confirms the last batch and is then forgotten, as the next number may be lower.
+	offset    int64
+	wait      time.Duration
+	answering sync.WaitGroup
+}
+
+func (l *listener) poll(ctx context.Context) (err error) {
+	if l.name == "" {
+		name, err := l.api.botName(ctx)
+		if err != nil {
+			return err
+		}
+		l.name = name
+	}
+	updates, err := l.api.updates(ctx, l.offset, l.wait)
+	if err != nil {
+		return err
+	}
+	if l.offset = 0; len(updates) == 0 {
+		return nil
+	}
+	said, strayTaps := l.fromOwners(updates, l.name)
+	if len(said) > 0 && mayIntroduce(said[len(said)-1]) && wakeup.Sleep(ctx, linger, nil) {
+		if more, err := l.api.updates(ctx, 0, 0); err == nil && len(more) > len(updates) {
+			updates = more
+			said, strayTaps = l.fromOwners(updates, l.name)
+		}
+	}
+	if err := l.keep(updates, said); err != nil {
+		return &channel.Error{Cause: "a message could not be stored: " + err.Error(), Cure: "free some disk space; Telegram keeps it for a day"}
+	}
+	l.offset = updates[len(updates)-1].ID + 1
+	l.answering.Go(func() {
+		for _, id := range strayTaps {
+			l.Acknowledge(ctx, id, "") // Only to stop the button spinning.
+		}
+	})
+	return nil
+}
+
+func (l *listener) keep(updates []update, said []channel.Inbound) error {
+	if _, err := redeem(l.env.DB, l.settings.botID(), updates); err != nil || len(said) == 0 {
+		return err
+	}
+	return l.env.DB.Write(func(tx *store.Tx) error {
+		_, err := l.ear.Receive(tx, said)
+		return err
+	})
+}

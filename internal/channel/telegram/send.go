@@ -1,0 +1,110 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"earshot/internal/channel"
+	"earshot/internal/notice"
+)
+
+// sent is the part of Telegram's answer that names the message.
+type sent struct {
+	ID int64 `json:"message_id"`
+}
+
+func (s sent) receipt() channel.Receipt {
+	if s.ID == 0 {
+		return channel.Receipt{Unconfirmed: true}
+	}
+	return channel.Receipt{RemoteID: number(s.ID)}
+}
+
+// chatID is a chat as a parameter: a number, or a public channel's name.
+func chatID(chat string) any {
+	if strings.HasPrefix(chat, "@") {
+		return chat
+	}
+	return json.Number(chat)
+}
+
+func (b *bot) Send(ctx context.Context, m channel.Message) (receipt channel.Receipt, err error) {
+	failure := b.politely(func() error {
+		receipt, err = b.send(ctx, m)
+		return err
+	})
+	switch {
+	case failure == nil:
+		return receipt, nil
+	case failure.Class == channel.Passing && m.Notice.Kind == notice.Status && m.Replaces == "":
+		// It may have arrived all the same, and nothing would ever update or remove a second copy.
+		return receipt, &channel.Error{Class: channel.Skipped, Cause: failure.Cause}
+	case says(err, "chat not found", "upgraded to a supergroup") && m.Chat != b.settings.defaultChat():
+		failure.Class, failure.Cure = channel.Refused, "" // No setting mends it, so it must not hold up the other chats.
+	}
+	return receipt, failure
+}
+
+func (b *bot) send(ctx context.Context, m channel.Message) (channel.Receipt, error) {
+	replaced := channel.Receipt{RemoteID: m.Replaces}
+	if m.Notice.Kind == notice.Remove {
+		return replaced, b.remove(ctx, m)
+	}
+	if m.Notice.IsEdit() && m.Replaces != "" {
+		_, err := b.sendText(ctx, "editMessageText", m, fields{"message_id": json.Number(m.Replaces)})
+		if err == nil || says(err, "message is not modified") {
+			return replaced, nil
+		} else if !says(err, "message to edit not found", "message can't be edited", "no text in the message") {
+			return replaced, err
+		}
+	}
+	var message sent
+	var err error
+	if m.Part.File != nil {
+		message, err = b.upload(ctx, m)
+	} else {
+		// A long notice rings once, when all of it is there.
+		message, err = b.sendText(ctx, "sendMessage", m, fields{"disable_notification": m.Notice.IsEdit() || m.Left > 0})
+	}
+	if err == nil && m.Replaces != "" && !m.Notice.IsEdit() {
+		// An edit makes no sound, so a result is a new message. If the old one stays, no harm is done.
+		_ = b.remove(ctx, m)
+	}
+	return message.receipt(), err
+}
+
+func (b *bot) remove(ctx context.Context, m channel.Message) error {
+	err := b.api.callWithin(ctx, briefCall, "deleteMessage", fields{"chat_id": chatID(m.Chat), "message_id": json.Number(m.Replaces)}, nil)
+	if says(err, "message to delete not found", "message can't be deleted") {
+		return nil
+	}
+	return err
+}
+
+func (b *bot) sendText(ctx context.Context, method string, m channel.Message, call fields) (message sent, err error) {
+	call["chat_id"], call["text"], call["parse_mode"] = chatID(m.Chat), m.Part.Text, "HTML"
+	call["link_preview_options"] = fields{"is_disabled": true} // A preview would make Telegram fetch the address.
+	if len(m.Part.Buttons) > 0 && b.Traits().Buttons {
+		call["reply_markup"] = fields{"inline_keyboard": buttonFields(m.Part.Buttons)}
+	}
+	if err = b.api.call(ctx, method, call, &message); dislikesMarkup(err) {
+		delete(call, "parse_mode")
+		call["text"] = m.Part.Plain
+		err = b.api.call(ctx, method, call, &message)
+	}
+	return message, err
+}
+
+func dislikesMarkup(err error) bool { return says(err, "can't parse entities", "ENTITIES_TOO_LONG") }
+
+func buttonFields(rows [][]notice.Button) [][]fields {
+	keys := make([][]fields, len(rows))
+	for i, row := range rows {
+		for _, button := range row {
+			keys[i] = append(keys[i], fields{"text": cmp.Or(strings.TrimSpace(button.Label), "…"), "callback_data": button.Data})
+		}
+	}
+	return keys
+}

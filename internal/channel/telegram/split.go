@@ -1,0 +1,88 @@
+package telegram
+
+import (
+	"slices"
+
+	"earshot/internal/channel"
+	"earshot/internal/channel/telegram/markup"
+	"earshot/internal/notice"
+	"earshot/internal/text"
+)
+
+const (
+	// maxBody is the most that is sent as messages, about 16 of them. More comes as its start and a file.
+	maxBody = 64 << 10
+	excerpt = 3000
+	// A keyboard's limits.
+	maxRow, maxButtons = 8, 100
+)
+
+func (b *bot) Split(n notice.Notice) []channel.Part {
+	if n.Kind == notice.Remove {
+		return []channel.Part{{}}
+	}
+	var parts, files []channel.Part
+	if len(n.Body) > maxBody {
+		name := "message.txt"
+		if n.Markdown {
+			name = "message.md"
+		}
+		files = append(files, channel.Part{File: &notice.File{Name: name, Text: n.Body}})
+		n.Body = text.Cut(n.Body, excerpt)
+	}
+	for _, message := range b.format(n, len(files) > 0).Split() {
+		parts = append(parts, channel.Part{Text: message.HTML, Plain: message.Plain})
+	}
+	if n.File != nil {
+		files = append(files, channel.Part{File: n.File})
+	}
+	last := len(parts) - 1
+	if last < 0 {
+		return files
+	}
+	parts[last].Buttons = keyboard(n.Buttons)
+	switch {
+	case n.IsEdit():
+		return parts[last:] // It replaces one message, the last of its slot.
+	case len(n.Buttons) > 0 || n.Slot != "" && n.IsAsk():
+		return append(files, parts...) // All is there to read before it can be answered, and the last message can be edited.
+	case last == 0 && len(files) == 1 && markup.Units(parts[0].Plain) <= markup.MaxCaption && n.File != nil:
+		parts[0].File = n.File
+		return parts
+	}
+	return append(parts, files...)
+}
+
+func (b *bot) format(n notice.Notice, isCut bool) *markup.Text {
+	var out markup.Text
+	out.Bold(n.Title)
+	if out.Break(); n.Markdown {
+		out.Markdown(n.Body)
+	} else {
+		out.Plain(n.Body)
+	}
+	if isCut {
+		out.Break()
+		out.Bold(b.env.Config().Language.T("The whole text is in the file.", "完整内容见文件。"))
+	}
+	// Not a button: Telegram refuses a whole message whose button has an address that it dislikes.
+	if n.Link != nil {
+		out.Break()
+		out.Link(n.Link.Label, n.Link.URL)
+	}
+	return &out
+}
+
+// keyboard keeps buttons within Telegram's limits. Past them the first go, as the last are those that finish or deny.
+func keyboard(rows [][]notice.Button) (kept [][]notice.Button) {
+	for _, row := range rows {
+		kept = slices.AppendSeq(kept, slices.Chunk(row, maxRow))
+	}
+	count := 0
+	for i, row := range slices.Backward(kept) {
+		if count += len(row); count > maxButtons {
+			return kept[i+1:]
+		}
+	}
+	return kept
+}

@@ -1,0 +1,116 @@
+package telegram
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"earshot/internal/channel"
+)
+
+// update is a message or a tap. Edits are neither asked for nor read, so none can run again.
+type update struct {
+	ID      int64    `json:"update_id"`
+	Message *message `json:"message"`
+	Tap     *struct {
+		ID      string   `json:"id"`
+		From    account  `json:"from"`
+		Message *message `json:"message"`
+		Data    string   `json:"data"`
+	} `json:"callback_query"`
+}
+
+type account struct {
+	ID   int64  `json:"id"`
+	Name string `json:"first_name"`
+}
+
+type message struct {
+	ID   int64   `json:"message_id"`
+	From account `json:"from"`
+	Chat struct {
+		ID   int64  `json:"id"`
+		Type string `json:"type"`
+	} `json:"chat"`
+	Date int64 `json:"date"`
+
+	Text            string   `json:"text"`
+	Entities        []entity `json:"entities"`
+	Caption         string   `json:"caption"`
+	CaptionEntities []entity `json:"caption_entities"`
+
+	ReplyTo *struct {
+		ID int64 `json:"message_id"`
+		// Every message in a forum's topic "replies" to the topic's first.
+		TopicCreated present `json:"forum_topic_created"`
+	} `json:"reply_to_message"`
+	Quote struct {
+		Text string `json:"text"`
+	} `json:"quote"`
+	Forwarded present `json:"forward_origin"`
+	ViaBot    present `json:"via_bot"`
+	Album     string  `json:"media_group_id"`
+
+	Document  *media  `json:"document"`
+	Photo     []media `json:"photo"`
+	Voice     *media  `json:"voice"`
+	Audio     *media  `json:"audio"`
+	Video     *media  `json:"video"`
+	VideoNote *media  `json:"video_note"`
+
+	Sticker   present `json:"sticker"`
+	Location  present `json:"location"`
+	Contact   present `json:"contact"`
+	Poll      present `json:"poll"`
+	Dice      present `json:"dice"`
+	Story     present `json:"story"`
+	Checklist present `json:"checklist"`
+}
+
+// present is a field of which it only matters that it is there.
+type present bool
+
+func (p *present) UnmarshalJSON(value []byte) error {
+	*p = string(value) != "null"
+	return nil
+}
+
+type media struct {
+	ID     string `json:"file_id"`
+	Name   string `json:"file_name"`
+	Size   int64  `json:"file_size"`
+	Width  int64  `json:"width"`
+	Height int64  `json:"height"`
+}
+
+// decodeUpdates reads each by itself, and a field of an unexpected type as absent, so that nothing blocks the queue.
+func decodeUpdates(raw []json.RawMessage) []update {
+	updates := make([]update, len(raw))
+	for i := range raw {
+		_ = json.Unmarshal(raw[i], &updates[i])
+	}
+	return updates
+}
+
+func (m *message) files() []channel.Attachment {
+	var photo *media
+	if len(m.Photo) > 0 {
+		photo = new(slices.MaxFunc(m.Photo, func(a, b media) int { return cmp.Compare(a.Width*a.Height, b.Width*b.Height) }))
+	}
+	for _, kind := range []struct {
+		file    *media
+		unnamed string
+	}{{m.Document, "file"}, {photo, "photo.jpg"}, {m.Voice, "voice.ogg"}, {m.Audio, "audio.mp3"}, {m.Video, "video.mp4"}, {m.VideoNote, "video.mp4"}} {
+		if kind.file != nil {
+			return []channel.Attachment{{Name: cmp.Or(kind.file.Name, kind.unnamed), Size: kind.file.Size, Ref: kind.file.ID}}
+		}
+	}
+	return nil
+}
+
+func (m *message) unsupported() string {
+	if at := slices.Index([]present{m.Sticker, m.Location, m.Contact, m.Poll, m.Dice, m.Story, m.Checklist}, true); at >= 0 {
+		return []string{"sticker", "location", "contact", "poll", "dice", "story", "checklist"}[at]
+	}
+	return ""
+}
