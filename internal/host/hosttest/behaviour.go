@@ -1,0 +1,194 @@
+package hosttest
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"earshot/internal/ask"
+	"earshot/internal/session"
+	"earshot/internal/store"
+	"earshot/internal/testkit"
+)
+
+const slashCommand = "contract-command"
+
+func (s *Stage) do(key string, command session.Command) error {
+	ctx, cancel := context.WithTimeout(s.Context(), testkit.Patience)
+	defer cancel()
+	_, err := s.desk.Control.Do(ctx, key, command)
+	return err
+}
+
+func (s *Stage) waitState(state session.State) session.Session {
+	s.Helper()
+	s.eventually("the session to be "+string(state), func() bool { return s.session().State == state })
+	return s.session()
+}
+
+// results lists how each turn has ended so far.
+func (s *Stage) results() (results []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.changes {
+		if c.Ended != "" {
+			results = append(results, strings.TrimSpace(c.Session.ID+" "+string(c.Ended)+" "+c.Event.Text))
+		}
+	}
+	return results
+}
+
+func explainsFailedStart(s *Stage) {
+	if !s.can(session.Start) {
+		return
+	}
+	s.startDaemon()
+	s.serve()
+	s.eventually("the host to take commands", func() bool { return s.desk.Control.Reachable(s.host.Name) })
+	err := s.do(s.host.Name, session.Command{Verb: session.Start, Folder: s.user})
+	if err == nil || !strings.Contains(err.Error(), s.host.Name) || !strings.Contains(err.Error(), "PATH") {
+		s.Errorf("with its program missing, Start gave: %v", err)
+	}
+	if s.do(s.host.Name, session.Command{Verb: session.Resume, Session: "--version", Folder: s.user}) == nil {
+		s.Error("Resume of a session that never was succeeded")
+	}
+	if live, err := session.Live(s.desk.DB); err != nil || len(live) > 0 {
+		s.Errorf("it left %+v (%v)", live, err)
+	}
+}
+
+func reportsTurns(s *Stage) {
+	player := s.open()
+	if got := s.session(); got.Folder != Folder || got.State != session.Idle {
+		s.Errorf("the session is %+v", got)
+	}
+	var want []string
+	for _, end := range []struct {
+		outcome session.Outcome
+		text    string
+	}{{session.Done, "Fixed <it> 好."}, {session.Done, "Fixed <it> 好."}, {session.Failed, "HTTP 400"}, {session.Stopped, ""}} {
+		player.Begin("go", "")
+		if origin := s.waitState(session.Running).Turn.Origin; origin != session.Person {
+			s.Errorf("a typed prompt came from %q", origin)
+		}
+		if player.Subagent != nil {
+			player.Subagent()
+		}
+		player.End(end.outcome, end.text)
+		s.waitState(session.Idle)
+		want = append(want, strings.TrimSpace(SessionID+" "+string(end.outcome)+" "+end.text))
+	}
+	if (player.BeginScheduled != nil) != s.host.Can.Schedule {
+		s.Fatalf("Schedule is %v, which the fixture does not bear out", s.host.Can.Schedule)
+	}
+	origin := session.Person
+	if s.host.Can.Schedule {
+		origin = session.Schedule
+		player.BeginScheduled()
+	} else {
+		player.Begin("go", "")
+	}
+	if got := s.waitState(session.Running).Turn.Origin; got != origin {
+		s.Errorf("the turn came from %q, want %q", got, origin)
+	}
+	player.Die()
+	want = append(want, SessionID+" died")
+	s.waitState(session.Ended)
+	s.eventually("the last result", func() bool { return len(s.results()) >= len(want) })
+	if got := s.results(); !slices.Equal(got, want) {
+		s.Errorf("the turns ended as %q, want %q", got, want)
+	}
+}
+
+func takesCommands(s *Stage) {
+	player := s.open()
+	if s.host.Can.Commands {
+		s.waitHeard(slashCommand)
+	}
+	try := func(verb session.Verb) {
+		command := session.Command{ID: "command-" + string(verb), Verb: verb, Text: "words to " + string(verb)}
+		heard := command.Text
+		if verb == session.Stop {
+			heard = player.Stops
+		}
+		before := s.timesHeard(heard)
+		// A daemon that restarts may send a command again.
+		for range 2 {
+			if err := s.do(s.key(), command); (err == nil) != s.can(verb) {
+				s.Fatalf("%s is claimed: %v; it gave: %v", verb, s.can(verb), err)
+			}
+		}
+		if s.can(verb) {
+			s.eventually("the host to hear "+heard, func() bool { return s.timesHeard(heard) > before })
+		}
+		if got := s.timesHeard(heard) - before; got > 1 || got > 0 && !s.can(verb) {
+			s.Errorf("the host heard %s %d times", verb, got)
+		}
+	}
+	for _, verb := range []session.Verb{session.Inject, session.Badge, session.Warn, "newer-verb", session.Prompt} {
+		try(verb)
+	}
+	player.Begin("words to prompt", "command-prompt")
+	if origin := s.waitState(session.Running).Turn.Origin; origin != session.Phone {
+		s.Errorf("the phone's prompt came from %q", origin)
+	}
+	try(session.Steer)
+	try(session.Stop)
+	player.End(session.Stopped, "")
+	s.waitState(session.Idle)
+	try(session.Wake)
+	player.Begin("words to wake", "command-wake")
+	if origin := s.waitState(session.Running).Turn.Origin; origin != session.Room {
+		s.Errorf("a wake came from %q", origin)
+	}
+}
+
+func relaysAsks(s *Stage) {
+	player := s.open()
+	if (player.Approval != nil) != s.host.Can.Approvals || (player.Question != nil) != s.host.Can.Questions {
+		s.Fatalf("the fixture does not bear out %+v", s.host.Can)
+	}
+	player.Begin("go", "")
+	s.waitState(session.Running)
+	pending := func() ask.Record {
+		var open []ask.Record
+		s.eventually("an ask", func() bool { open, _ = ask.PendingIn(s.desk.DB, s.key()); return len(open) == 1 })
+		return open[0]
+	}
+	win := func(asked ask.Record, answer ask.Answer, heard string) {
+		s.must(s.desk.DB.Write(func(tx *store.Tx) error { return s.desk.Asks.Answer(tx, asked.ID, answer) }))
+		s.waitHeard(heard)
+		if player.Confirm != nil {
+			player.Confirm()
+		}
+		s.eventually("the ask to close", func() bool { asked, _, _ = ask.Get(s.desk.DB, asked.ID); return asked.State == ask.Closed })
+		if asked.Outcome != answer.Outcome() || asked.By != ask.Phone {
+			s.Errorf("the ask was %s by %q", asked.Outcome, asked.By)
+		}
+	}
+	if s.host.Can.Approvals {
+		command := "make clean &&\n" + strings.Repeat("x", 10_000) + " && rm -r 'the end'"
+		player.Approval(command)
+		asked := pending()
+		if asked.Kind != ask.Approval || asked.Incomplete || !strings.Contains(asked.Detail, "make clean") || !strings.Contains(asked.Detail, "rm -r 'the end'") {
+			s.Errorf("the approval is %.300v", asked.Ask)
+		}
+		if s.timesHeard(player.Allows) > 0 {
+			s.Error("it was allowed before anybody answered")
+		}
+		win(asked, ask.Answer{Allow: true}, player.Allows)
+	}
+	if s.host.Can.Questions {
+		player.Question("Which?", "This", "That")
+		asked := pending()
+		if len(asked.Questions) != 1 || asked.Questions[0].Text != "Which?" || len(asked.Questions[0].Options) != 2 {
+			s.Fatalf("the question is %+v", asked.Ask)
+		}
+		win(asked, ask.Answer{Replies: []ask.Reply{{Text: "Neither of them"}}}, "Neither of them")
+
+		player.Question("And now?", "This", "That")
+		asked = pending()
+		player.Die()
+		s.eventually("the ask to expire", func() bool { asked, _, _ = ask.Get(s.desk.DB, asked.ID); return asked.Outcome == ask.Expired })
+	}
+}
