@@ -19,6 +19,7 @@ func (a *app) commands() []*cobra.Command {
 		a.watchCommand(),
 		a.importCommand(),
 		a.doctorCommand(),
+		a.uiCommand(),
 		a.serviceCommand(),
 		a.serveCommand(),
 		a.stopCommand(),

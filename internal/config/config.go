@@ -17,6 +17,7 @@ type Config struct {
 	Language   text.Lang  `toml:"language" oneof:"en zh"`
 	Notify     Notify     `toml:"notify"`
 	Hosts      Hosts      `toml:"hosts"`
+	UI         UI         `toml:"ui"`
 	Chat       Chat       `toml:"chat"`
 	Technocore Technocore `toml:"technocore"`
 	// SMS is nil while the inbox is off.

@@ -1,0 +1,19 @@
+package daemon
+
+import (
+	"context"
+
+	"earshot/internal/web"
+)
+
+func wirePage(p *parts) error {
+	site := &web.Site{Daemon: p.mux, Settings: p.settings, Log: p.log}
+	site.Handle(p.mux)
+	p.listeners = append(p.listeners, site.Health)
+	// As a task, so that it listens only once every call that it may make is there.
+	p.tasks = append(p.tasks, func(ctx context.Context) {
+		p.settings.OnChange(site.Apply)
+		site.Run(ctx)
+	})
+	return nil
+}

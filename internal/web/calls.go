@@ -1,0 +1,97 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"rsc.io/qr"
+
+	"earshot/internal/api"
+	"earshot/internal/channel/ntfy"
+	"earshot/internal/channel/telegram"
+	"earshot/internal/channel/wechat"
+	"earshot/internal/config"
+	"earshot/internal/link"
+	"earshot/internal/sms"
+	"earshot/internal/watch"
+)
+
+// The calls that only the page makes.
+var (
+	readSwitches = link.Method[link.None, switches]{Name: "page.switches"}
+	setSwitch    = link.Method[setting, link.None]{Name: "page.set"}
+	drawQR       = link.Method[string, []string]{Name: "page.qr"}
+	// pairSMS always makes a new token, as a saved one is never shown again.
+	pairSMS = link.Method[link.None, sms.Pairing]{Name: "page.pair-sms"}
+)
+
+// rightFor lists every call that the page may make.
+func rightFor(call string) right {
+	switch call {
+	case api.Status.Name, api.Log.Name, sms.Find.Name, watch.List.Name, readSwitches.Name:
+		return looking
+	case api.Test.Name, api.Mute.Name, api.Hosts.Name, api.Connect.Name, setSwitch.Name, drawQR.Name,
+		ntfy.PairCall.Name, telegram.BeginPairing.Name, telegram.AwaitPairing.Name,
+		wechat.BeginLogin.Name, wechat.FollowLogin.Name, pairSMS.Name, sms.AwaitAttempt.Name:
+		return changing
+	}
+	return nothing
+}
+
+// switches are the everyday settings, by their keys.
+type switches map[string]any
+
+type setting struct {
+	Key   string `json:"key"`
+	Value any    `json:"value"`
+}
+
+func switchesOf(c *config.Config) switches {
+	return switches{
+		"language":           c.Language,
+		"notify.live_status": c.Notify.LiveStatus,
+		"notify.automations": c.Notify.Automations,
+		"notify.desk_grace":  c.Notify.DeskGrace.String(),
+	}
+}
+
+func (s *Site) handleOwnCalls(mux *link.Mux) {
+	readSwitches.Handle(mux, func(context.Context, link.Peer, link.None) (switches, error) {
+		return switchesOf(s.Settings.Get()), nil
+	})
+	setSwitch.Handle(mux, func(_ context.Context, _ link.Peer, change setting) (link.None, error) {
+		return link.None{}, s.Settings.Edit(func(file *config.File, current *config.Config) error {
+			if _, ok := switchesOf(current)[change.Key]; !ok || change.Value == nil {
+				return fmt.Errorf("%.40q is not a switch of the page", change.Key)
+			}
+			dot := strings.LastIndexByte(change.Key, '.')
+			file.Set(change.Key[:max(dot, 0)], change.Key[dot+1:], change.Value)
+			return nil
+		})
+	})
+	drawQR.Handle(mux, func(_ context.Context, _ link.Peer, content string) ([]string, error) { return modules(content) })
+	pairSMS.Handle(mux, func(ctx context.Context, _ link.Peer, _ link.None) (sms.Pairing, error) {
+		return sms.Pair.Call(ctx, s.Daemon, sms.PairRequest{NewToken: true})
+	})
+}
+
+// modules returns a QR code's rows, with "#" for black.
+func modules(content string) ([]string, error) {
+	code, err := qr.Encode(content, qr.M)
+	if err != nil {
+		return nil, errors.New("the text is too long for a QR code")
+	}
+	rows := make([]string, code.Size)
+	for y := range rows {
+		row := []byte(strings.Repeat(" ", code.Size))
+		for x := range row {
+			if code.Black(x, y) {
+				row[x] = '#'
+			}
+		}
+		rows[y] = string(row)
+	}
+	return rows, nil
+}

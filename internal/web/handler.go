@@ -1,0 +1,104 @@
+package web
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+//go:embed page
+var files embed.FS
+
+const (
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+	maxBody = 64 << 10
+)
+
+func (s *Site) handler(port int) http.Handler {
+	page, _ := fs.Sub(files, "page")
+	routes := http.NewServeMux()
+	routes.Handle("GET /", http.FileServerFS(page))
+	routes.HandleFunc("GET /health", s.health)
+	routes.HandleFunc("POST /login", s.login)
+	routes.HandleFunc("POST /api/{call}", s.call)
+
+	ownNames := []string{fmt.Sprint("127.0.0.1:", port), fmt.Sprint("localhost:", port)}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		if origin := r.Header.Get("Origin"); !slices.Contains(ownNames, r.Host) || origin != "" && origin != "http://"+r.Host {
+			refuse(w, http.StatusForbidden, "this page answers only to its own address")
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
+}
+
+func reply(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value)
+}
+
+func refuse(w http.ResponseWriter, status int, why string) {
+	reply(w, status, map[string]string{"error": why})
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(5 * time.Second))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, "a request is at most 64 KiB, sent within 5 s")
+		return nil, false
+	}
+	_ = connection.SetReadDeadline(time.Time{}) // A call may wait for the phone.
+	return body, true
+}
+
+// login hands out a token and not a cookie, which the browser would also give to every other
+// port of this computer, such as an agent's development server.
+func (s *Site) login(w http.ResponseWriter, r *http.Request) {
+	code, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	if token, granted := s.logins.redeem(string(code)); granted != nothing {
+		reply(w, http.StatusOK, map[string]any{"token": token, "changes": granted == changing})
+	} else {
+		refuse(w, http.StatusUnauthorized, "this link has been used or has expired; run `earshot ui` again")
+	}
+}
+
+func (s *Site) call(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("call")
+	has, needs := s.logins.rightOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")), rightFor(name)
+	switch {
+	case has == nothing:
+		refuse(w, http.StatusUnauthorized, "run `earshot ui` to log in")
+		return
+	case needs == nothing:
+		refuse(w, http.StatusNotFound, "the page has no such call")
+		return
+	case has < needs:
+		refuse(w, http.StatusForbidden, "this login only looks; run `earshot ui` to change things")
+		return
+	}
+	if body, ok := readBody(w, r); ok {
+		if result, err := s.Daemon.Invoke(r.Context(), name, body); err != nil {
+			refuse(w, http.StatusBadRequest, err.Error())
+		} else {
+			reply(w, http.StatusOK, result)
+		}
+	}
+}
