@@ -34,7 +34,8 @@ type Ask struct {
 
 	Questions []Question `json:"questions,omitempty"`
 
-	// Direct means that a script or an agent's tool addressed the phone on purpose: it never waits.
+	// Direct means that a script or an agent's tool addressed the phone on purpose: it never waits,
+	// and a chat shows it whatever its host's detail. A session whose notices are off still sends nothing.
 	Direct bool `json:"direct,omitempty"`
 	// DeskOnly means that the host has no way to take the phone's answer.
 	DeskOnly bool `json:"deskOnly,omitempty"`

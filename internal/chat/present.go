@@ -99,7 +99,8 @@ func (p presenter) show(n notice.Notice, to outbox.Target) (cards []notice.Notic
 	if err != nil || !found {
 		return nil, err
 	}
-	shown := showing{Chat: to.Chat, Minimal: to.Minimal, Whole: !to.Minimal && face{Env: p.Env, card: c}.isWhole()}
+	minimal := to.Minimal && (!c.ask.Direct || to.MinimalItself)
+	shown := showing{Chat: to.Chat, Minimal: minimal, Whole: !minimal && face{Env: p.Env, card: c}.isWhole()}
 	err = p.DB.Write(func(tx *store.Tx) error {
 		if c, found, err = cardBy(tx, `ask`, n.Ask); err != nil || !found {
 			return err

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"earshot/internal/host/pi/pinotify"
 	"earshot/internal/sms"
 	"earshot/internal/sms/forwarder"
 )
@@ -15,7 +17,7 @@ func (a *app) importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "import FILE",
 		Short:   "Take over a file of a tool that Earshot replaces",
-		Example: "  earshot import ~/.dsh/data/dsh-sms-webhook/messages.jsonl",
+		Example: "  earshot import ~/.pi/agent/pi-notify/config.json\n  earshot import ~/.dsh/data/dsh-sms-webhook/messages.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := os.Open(args[0])
@@ -23,7 +25,17 @@ func (a *app) importCommand() *cobra.Command {
 				return err
 			}
 			defer file.Close()
-			return a.importSMS(cmd, args[0], file)
+			content := bufio.NewReaderSize(file, pinotify.MaxSize)
+			if start, _ := content.Peek(pinotify.MaxSize); !pinotify.Recognise(start) {
+				return a.importSMS(cmd, args[0], content)
+			}
+			changes, missing, err := a.importPiNotify(args[0], content, func() bool { return true })
+			if err != nil {
+				return err
+			} else if len(changes) == 0 {
+				a.say("Earshot's settings have all of it already.")
+			}
+			return a.report(map[string]any{"changes": append([]string{}, changes...), "missingVariables": append([]string{}, missing...)}, func() {})
 		},
 	}
 }

@@ -52,6 +52,7 @@ func (a *app) setUp(ctx context.Context, server string, agrees func(question str
 	}
 	a.say("")
 	connected, err := a.offerHosts(ctx, agrees)
+	a.offerPiNotify(agrees)
 	err = errors.Join(err, a.sendTest(ctx, pairing.Name))
 	a.say("To approve and reply from the phone: `earshot pair telegram` or `earshot pair wechat`.")
 	return errors.Join(err, a.report(map[string]any{"ntfy": pairing, "connected": connected}, func() {}))

@@ -35,6 +35,18 @@ func (f *File) Set(table, key string, value any) {
 	}
 }
 
+// Value returns a key's single value as it is written, with a $NAME unresolved; empty if there is none.
+func (f *File) Value(table, key string) string {
+	at := scan(f.data)[join(table, key)]
+	var pair map[string]any
+	if !at.isTable && toml.Unmarshal(f.data[at.start:at.end], &pair) == nil {
+		for _, value := range pair {
+			return strings.TrimSpace(fmt.Sprint(value))
+		}
+	}
+	return ""
+}
+
 // Remove deletes a key, so that it has its default again.
 func (f *File) Remove(table, key string) {
 	if at, ok := scan(f.data)[join(table, key)]; ok && !at.isTable {

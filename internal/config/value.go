@@ -107,7 +107,7 @@ func (d *decoder) resolve(path, word string) (string, bool) {
 // setScalar returns what is wrong with word, or nothing.
 func setScalar(field reflect.Value, word string, choices []string) string {
 	lower := strings.ToLower(word)
-	flag, isFlag := parseFlag(lower)
+	flag, isFlag := ParseFlag(lower)
 	switch {
 	case len(choices) > 0:
 		if isFlag && slices.Contains(choices, "on") {
@@ -140,7 +140,8 @@ func setScalar(field reflect.Value, word string, choices []string) string {
 	return ""
 }
 
-func parseFlag(word string) (value, ok bool) {
+// ParseFlag reads a lower-case yes or no.
+func ParseFlag(word string) (value, ok bool) {
 	value = slices.Contains([]string{"true", "on", "yes", "1"}, word)
 	return value, value || slices.Contains([]string{"false", "off", "no", "0"}, word)
 }

@@ -196,8 +196,8 @@ func (n *Notifier) OnAsk(tx *store.Tx, r ask.Record) error {
 		return err
 	}
 	verdict, route := situation.Attention(), n.Route(s)
-	if r.Direct {
-		verdict, route.Minimal = notice.Verdict{}, false
+	if r.Direct && (r.Session == "" || verdict.Silent == "") {
+		verdict = notice.Verdict{}
 	}
 	return n.post(tx, verdict, Words(n.Config()).ForAsk(n.Subject(s), r.Ask, r.Opened), route)
 }

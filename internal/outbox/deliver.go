@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/config"
 	"earshot/internal/notice"
 	"earshot/internal/store"
 	"earshot/internal/text"
@@ -88,7 +89,7 @@ func (s *sender) split(n notice.Notice, d delivery) ([]channel.Part, error) {
 	if !traits.TwoWay || s.outbox.Present == nil {
 		return s.Channel.Split(n), nil
 	}
-	shown, err := s.outbox.Present(n, Target{d.address(s.Outlet), traits, d.route.minimalFor(s.Section) && n.Brief != ""})
+	shown, err := s.outbox.Present(n, Target{d.address(s.Outlet), traits, d.route.minimalFor(s.Section) && n.Brief != "", s.Section.Detail == config.Minimal})
 	var parts []channel.Part
 	for _, n := range shown {
 		parts = append(parts, s.Channel.Split(s.outbox.mask(n))...)

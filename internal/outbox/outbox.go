@@ -80,6 +80,8 @@ type Target struct {
 	Chat    session.Chat
 	Traits  channel.Traits
 	Minimal bool // The notice has been cut down to its Brief.
+	// MinimalItself means that the channel's own detail is minimal, whatever the host's.
+	MinimalItself bool
 }
 
 // Outbox is the queue and its senders.

@@ -107,7 +107,7 @@ func (q *questions) put(ctx context.Context, args json.RawMessage) (string, erro
 	}
 	id, first := "pi/"+rand.Text(), make(chan answered, 1)
 	q.open.Store(id, first)
-	q.runs.report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: id, Kind: ask.Questions, Tool: questionTool, Questions: parts}})
+	q.runs.report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: id, Kind: ask.Questions, Tool: questionTool, Questions: parts, Direct: true}})
 
 	var desk sync.WaitGroup
 	atDesk, leaveDesk := context.WithCancel(ctx)
