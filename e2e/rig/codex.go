@@ -17,6 +17,7 @@ func (s *Sandbox) UseCodex(model *Model) {
 	s.WriteFile(".codex/config.toml", fmt.Sprintf(`model = "scripted-model"
 model_provider = "scripted"
 check_for_update_on_startup = false
+disable_paste_burst = true
 approval_policy = "on-request"
 sandbox_mode = "read-only"
 
