@@ -327,6 +327,14 @@ func TestAQuoteNamesItsAskByIdOrByText(t *testing.T) {
 	})
 }
 
+func TestAReplyThatLooksLikeAnUnknownCommandAnswersTheQuestion(t *testing.T) {
+	play(t, plain, func(w *world) {
+		w.open("api")
+		w.reply(w.ask("api", questions("one", options("Which folder?"))), "/tmp")
+		w.answered("one", "/tmp")
+	})
+}
+
 func TestWithoutEditsAnAnswerCostsOneMessageIfTheHostIsQuick(t *testing.T) {
 	play(t, plain, func(w *world) {
 		w.settings.Language = text.Chinese

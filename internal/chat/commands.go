@@ -58,6 +58,12 @@ func obey(v *visit, typed invocation) error {
 			})
 		}
 	}
+	if v.quotes.ask != "" {
+		// "/tmp" is a fine answer to "Which folder?".
+		if taken, err := typedAnswer(v); taken || err != nil {
+			return err
+		}
+	}
 	return v.keep(choice{
 		Topic:    v.m.key,
 		Question: v.F("/%s is not a command; /help lists them.", "没有 /%s 这个命令，发送 /help 查看全部命令。", v.excerpt(typed.name)),

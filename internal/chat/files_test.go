@@ -46,6 +46,17 @@ func TestFilesAndTheirWordsMakeOnePrompt(t *testing.T) {
 	}
 }
 
+func TestACaptionedAlbumWaitsForNoQuestion(t *testing.T) {
+	play(t, rich, func(w *world) {
+		w.open("api")
+		w.send(channel.Inbound{Files: picture("a"), Album: "x", Text: "/stop these"}, channel.Inbound{Files: picture("b"), Album: "x", Continues: true})
+		w.pass(burstWait)
+		if len(w.commands) != 1 || !strings.HasSuffix(w.commands[0].Text, ".jpg\n/stop these") {
+			w.Errorf("the host was told %+v", w.commands)
+		}
+	})
+}
+
 func TestARefusedFileNamesItsLimit(t *testing.T) {
 	play(t, plain, func(w *world) {
 		w.open("api")

@@ -17,6 +17,9 @@ func gather(unread []message, captionWait time.Duration) (count int, wait time.D
 	for count = 1; count < len(unread) && joins(unread[count-1], unread[count], captionWait); {
 		count++
 	}
+	if slices.ContainsFunc(unread[:count], func(m message) bool { return m.Text != "" }) {
+		captionWait = min(captionWait, burstWait) // An album has its caption on the first picture only.
+	}
 	if last := unread[count-1]; count == len(unread) {
 		wait = openFor(last, captionWait) - time.Since(time.UnixMilli(last.received)).Abs()
 	}
