@@ -66,7 +66,7 @@ func parseCommand(typed string) (invocation, bool) {
 	if name == "" {
 		name, rest = cutWord(rest, func(r rune) bool { return unicode.Is(unicode.Han, r) })
 	}
-	if strings.TrimFunc(rest, func(r rune) bool { return narrow(r) == '?' || isBreak(r) }) == "" && rest == strings.TrimLeftFunc(rest, unicode.IsSpace) {
+	if strings.Trim(rest, ".．。!！?？…") == "" {
 		rest = "" // The sentence's own full stop.
 	}
 	if name == "" || strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, ".") {

@@ -33,7 +33,7 @@ func TestEachCodeIsNewAndCanBeTyped(t *testing.T) {
 }
 
 func FuzzParseCommand(f *testing.F) {
-	for _, seed := range []string{"/stop", "／new：pi ～/x", "/切换聊天窗口：标题", "/etc/hosts", "/reply\n\xff", "/a.", "/"} {
+	for _, seed := range []string{"/stop", "／new：pi ～/x", "/切换聊天窗口：标题", "/etc/hosts", "/reply\n\xff", "/a.", "/", "!"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
