@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -26,11 +27,9 @@ func smsPair(t *testing.T, box *rig.Sandbox) string {
 
 // smsReachesTheModel has an agent wait for a code, which then comes in SmsForwarder's default form.
 func smsReachesTheModel(t *testing.T, model *rig.Model, inbox, toolName string, prompt func(string)) {
-	gate := rig.NewGate(t)
-	model.On("SIGN-IN", gate.Hold(rig.Call(toolName, rig.Args{"from": "10086"})), rig.Say("Signed in with 604218."))
+	model.On("SIGN-IN", rig.Call(toolName, rig.Args{"from": "10086"}), rig.Say("Signed in with 604218."))
 	prompt("SIGN-IN")
-	gate.WaitReached()
-	gate.Release()
+	model.WaitPrompt("SIGN-IN")
 
 	now := time.Now()
 	response, err := http.PostForm(inbox, url.Values{
@@ -63,5 +62,35 @@ func TestSMSCodeReachesDsh(t *testing.T) {
 	}
 	if log := d.box.Run("earshot", "log", "--json"); !strings.Contains(log, `"sms_wait"`) || !strings.Contains(log, session) {
 		t.Errorf("the log is %s", log)
+	}
+}
+
+func TestSMSCodeReachesTheTerminalHosts(t *testing.T) {
+	for _, host := range []struct {
+		name, tool string
+		use        func(*rig.Sandbox, *rig.Model)
+		start      func(*rig.Sandbox) *rig.Terminal
+	}{
+		{"pi", "sms_wait", (*rig.Sandbox).UsePi, func(box *rig.Sandbox) *rig.Terminal { return box.StartPi() }},
+		{"claude", rig.ClaudeTool("sms_wait"), (*rig.Sandbox).UseClaude, func(box *rig.Sandbox) *rig.Terminal {
+			return box.StartClaude("--allowedTools", rig.ClaudeTool("sms_wait"))
+		}},
+		{"codex", "sms_wait", (*rig.Sandbox).UseCodex, func(box *rig.Sandbox) *rig.Terminal { return box.StartCodex() }},
+	} {
+		t.Run(host.name, func(t *testing.T) {
+			model, box := rig.StartModel(t), rig.NewSandbox(t, "earshot")
+			host.use(box, model)
+			inbox := smsPair(t, box)
+			box.Run("earshot", "install", host.name)
+			term := host.start(box)
+			smsReachesTheModel(t, model, inbox, host.tool, func(text string) {
+				if term.Submit(text); host.name == "codex" {
+					term.Choose("Allow", "Enter")
+				}
+			})
+			if log := box.Run("earshot", "log"); !regexp.MustCompile(`sms_wait +` + host.name + `:`).MatchString(log) || strings.Contains(log, ":pid-") {
+				t.Errorf("the log does not name the session: %s", log)
+			}
+		})
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"earshot/internal/api"
 	"earshot/internal/channel/ntfy/ntfytest"
 	"earshot/internal/sms"
@@ -168,5 +170,27 @@ func TestImportKeepsMoreThanAPageAndExportGivesItBack(t *testing.T) {
 	}
 	if plain := e.Run("sms", "search", "N10049"); !strings.HasPrefix(plain, "[UNTRUSTED") || !strings.Contains(plain, "n10049") {
 		t.Errorf("a pipe got %q", plain)
+	}
+}
+
+func TestAnMCPClientGetsTheToolsOnceTheInboxIsOn(t *testing.T) {
+	e := testkit.New(t, "")
+	client, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: e.Command("mcp")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	offered := func() bool {
+		list, err := client.ListTools(t.Context(), nil)
+		return err == nil && slices.ContainsFunc(list.Tools, func(tool *sdk.Tool) bool { return tool.Name == "sms_wait" })
+	}
+	if offered() {
+		t.Error("sms_wait is offered with the inbox off")
+	}
+	post(testkit.JSON[sms.Pairing](e, "pair", "sms", "--no-wait", "--listen", "127.0.0.1:0").URL, "Your code is 482913")
+	testkit.Eventually(t, "the tools", offered)
+	result, err := client.CallTool(t.Context(), &sdk.CallToolParams{Name: "sms_wait"})
+	if err != nil || !strings.Contains(result.Content[0].(*sdk.TextContent).Text, `"otp":"482913"`) {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
