@@ -60,37 +60,36 @@ func TestSMSCodeReachesDsh(t *testing.T) {
 	if leaked := d.ntfy.Matching(d.topic, "604218"); len(leaked) > 0 {
 		t.Errorf("the phone was shown %+v", leaked)
 	}
-	if log := d.box.Run("earshot", "log", "--json"); !strings.Contains(log, `"sms_wait"`) || !strings.Contains(log, session) {
-		t.Errorf("the log is %s", log)
+	smsWantLogged(t, d.box, "dsh:"+session)
+}
+
+func smsWantLogged(t *testing.T, box *rig.Sandbox, sessionKey string) {
+	t.Helper()
+	if log := box.Run("earshot", "log", "--json"); !regexp.MustCompile(`"sms_wait",\s+"session": "` + regexp.QuoteMeta(sessionKey) + `"`).MatchString(log) {
+		t.Errorf("no wait by %s is in the log: %s", sessionKey, log)
 	}
 }
 
-func TestSMSCodeReachesTheTerminalHosts(t *testing.T) {
-	for _, host := range []struct {
-		name, tool string
-		use        func(*rig.Sandbox, *rig.Model)
-		start      func(*rig.Sandbox) *rig.Terminal
-	}{
-		{"pi", "sms_wait", (*rig.Sandbox).UsePi, func(box *rig.Sandbox) *rig.Terminal { return box.StartPi() }},
-		{"claude", rig.ClaudeTool("sms_wait"), (*rig.Sandbox).UseClaude, func(box *rig.Sandbox) *rig.Terminal {
-			return box.StartClaude("--allowedTools", rig.ClaudeTool("sms_wait"))
-		}},
-		{"codex", "sms_wait", (*rig.Sandbox).UseCodex, func(box *rig.Sandbox) *rig.Terminal { return box.StartCodex() }},
-	} {
-		t.Run(host.name, func(t *testing.T) {
-			model, box := rig.StartModel(t), rig.NewSandbox(t, "earshot")
-			host.use(box, model)
-			inbox := smsPair(t, box)
-			box.Run("earshot", "install", host.name)
-			term := host.start(box)
-			smsReachesTheModel(t, model, inbox, host.tool, func(text string) {
-				if term.Submit(text); host.name == "codex" {
-					term.Choose("Allow", "Enter")
+func TestSMSCodeReachesClaude(t *testing.T) {
+	d := installClaude(t, true, "")
+	inbox := smsPair(t, d.box)
+	d.start("--allowedTools", rig.ClaudeTool("sms_wait"))
+	smsReachesTheModel(t, d.model, inbox, rig.ClaudeTool("sms_wait"), d.Submit)
+	smsWantLogged(t, d.box, d.waitIdle().Key)
+}
+
+func TestSMSCodeReachesPiAndCodex(t *testing.T) {
+	for _, host := range []string{"pi", "codex"} {
+		t.Run(host, func(t *testing.T) {
+			d := prepareTUI(t, host, false)
+			inbox := smsPair(t, d.box)
+			session := d.start()
+			smsReachesTheModel(t, d.model, inbox, "sms_wait", func(text string) {
+				if d.Submit(text); host == "codex" {
+					d.Choose("Allow", "Enter")
 				}
 			})
-			if log := box.Run("earshot", "log"); !regexp.MustCompile(`sms_wait +` + host.name + `:`).MatchString(log) || strings.Contains(log, ":pid-") {
-				t.Errorf("the log does not name the session: %s", log)
-			}
+			smsWantLogged(t, d.box, session.Key)
 		})
 	}
 }
