@@ -197,6 +197,9 @@ func TestDshCarriesOutCommands(t *testing.T) {
 	o.say(s, session.Inject, "A note that outlasts a stop.")
 	o.say(s, session.Stop, "")
 	o.ends(session.Stopped, session.Person, "")
+	if stopped, _, _ := session.Get(o.DB, session.Key("dsh", s)); len(stopped.Expected) > 0 {
+		t.Errorf("the session still expects %+v", stopped.Expected)
+	}
 	d.model.On("LAST", rig.Say("Last."))
 	o.say(s, session.Prompt, "LAST")
 	o.ends(session.Done, session.Phone, "Last.")

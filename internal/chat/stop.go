@@ -61,8 +61,13 @@ func stopTurn(ctx context.Context, t task) error {
 	}
 	stopping, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
-	if _, err := t.Control.Do(stopping, s.Key, session.Command{ID: t.m.key, Verb: session.Stop}); err != nil {
+	result, err := t.Control.Do(stopping, s.Key, session.Command{ID: t.m.key, Verb: session.Stop})
+	if err != nil {
 		return t.finishWith(ctx, t.F("%s could not be stopped: %s.", "没能停止 %s：%s。", t.label(s), explain(t.Words, err)))
 	}
-	return t.finishWith(ctx, t.F("Stopped %s.", "已停止 %s。", t.label(s)))
+	said := t.F("Stopped %s.", "已停止 %s。", t.label(s))
+	if n := len(result.Dropped); n > 0 {
+		said += t.F(" It had not yet read %d of your messages, and will not.", "它还没读到你的 %d 条消息，之后也不会再读。", n)
+	}
+	return t.finishWith(ctx, said)
 }

@@ -56,6 +56,8 @@ type Command struct {
 type Result struct {
 	Session string   `json:"session,omitempty"` // From Start.
 	Listed  []Listed `json:"listed,omitempty"`  // From List.
+	// Dropped has the ids of the prompts and steers that a Stop took out of the host's queue.
+	Dropped []string `json:"dropped,omitempty"`
 	// Folder is the host's current workspace, from List, if it has such a thing.
 	Folder string `json:"folder,omitempty"`
 }

@@ -94,6 +94,9 @@ func (c *Control) Do(ctx context.Context, key string, command Command) (Result, 
 		if err != nil && ctx.Err() == nil {
 			err = errors.Join(err, c.update(key, func(s *Session) { s.forget(command) }))
 		}
+		for _, id := range result.Dropped {
+			err = errors.Join(err, c.update(key, func(s *Session) { s.forget(Command{ID: id}) }))
+		}
 		return result, err
 	case Start, Resume:
 		result, err := driver.Do(ctx, command)

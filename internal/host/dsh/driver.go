@@ -38,7 +38,7 @@ func (d *driver) Do(ctx context.Context, c session.Command) (result session.Resu
 	case session.Start:
 		err = d.plugin.Call(ctx, "start", c, &result.Session)
 	case session.Stop:
-		err = d.stop(ctx, c)
+		result.Dropped, err = d.stop(ctx, c)
 	case session.Answer:
 		err = d.answer(ctx, c)
 	case session.List:
@@ -59,18 +59,18 @@ func (d *driver) prompt(ctx context.Context, o order) error {
 }
 
 // stop discards the phone's queued prompts, which dsh would otherwise run after whatever comes next.
-func (d *driver) stop(ctx context.Context, c session.Command) error {
+func (d *driver) stop(ctx context.Context, c session.Command) (dropped []string, err error) {
 	o := order{Command: c, Children: d.turns.stopping(c.Session)}
 	for id := range d.turns.queued.Range {
 		if d.turns.queued.CompareAndDelete(id, c.Session) {
 			o.Discard = append(o.Discard, id.(string))
 		}
 	}
-	if err := d.plugin.Call(ctx, "stop", o, nil); err != nil {
-		return err
+	if err := d.plugin.Call(ctx, "stop", o, &dropped); err != nil {
+		return nil, err
 	}
 	d.turns.stopped(c.Session)
-	return nil
+	return dropped, nil
 }
 
 func (d *driver) answer(ctx context.Context, c session.Command) error {

@@ -38,11 +38,11 @@ export function commands(ctx, api, asks, announce) {
     wake: ({ id, session, text }) => live(session).followup(notice(text, id)),
 
     stop({ session, children, discard }) {
-      const agent = live(session);
-      for (const message of [...agent.inbox.nextTurn, ...agent.inbox.nextStep]) {
-        if (discard?.includes(message.source.rpcId)) agent.inbox.remove(message.id);
-      }
+      const { inbox } = live(session);
+      const dropped = [...inbox.nextTurn, ...inbox.nextStep].filter(({ source }) => discard?.includes(source.rpcId));
+      for (const { id } of dropped) inbox.remove(id);
       for (const id of [session, ...(children ?? [])]) ctx.agents.get(id)?.cancel({ kind: "user" }, { keepInbox: true });
+      return dropped.map(({ source }) => source.rpcId);
     },
 
     async answer({ id, session, text, outcome, answers }) {
