@@ -90,6 +90,7 @@ type State struct {
 	Version string    `json:"version,omitempty"`
 	PID     int       `json:"pid,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	Goroutines int `json:"goroutines,omitempty"`
 	// SettingsProblem says why config.toml as it stands is not in force.
 	SettingsProblem string `json:"settingsProblem,omitempty"`
 	// Missing names the settings' variables that the daemon lacks.
@@ -116,6 +117,7 @@ type SessionState struct {
 	Host    string        `json:"host"`
 	Title   string        `json:"title"`
 	Folder  string        `json:"folder"`
+	Place string `json:"place"` // Folder, with "~" for the user's home.
 	State   session.State `json:"state"`
 	Updated time.Time     `json:"updated"`
 	// Reachable means that it takes commands from the phone; Bound, that it belongs to a chat.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -49,7 +50,7 @@ func (r Reporter) Handle(mux *link.Mux) {
 }
 
 func (r Reporter) state(context.Context, link.Peer, link.None) (api.State, error) {
-	state := api.State{Running: true, Version: version.Release, PID: r.PID, Started: r.Started, Listeners: r.Listeners()}
+	state := api.State{Running: true, Version: version.Release, PID: r.PID, Started: r.Started, Goroutines: runtime.NumGoroutine(), Listeners: r.Listeners()}
 	if err := r.Settings.Problem(); err != nil {
 		state.SettingsProblem = r.Hide(err.Error())
 	}
@@ -82,10 +83,11 @@ func (r Reporter) hosts() ([]api.HostState, error) {
 
 func (r Reporter) sessions() ([]api.SessionState, error) {
 	live, err := session.Live(r.DB)
-	states := []api.SessionState{}
+	states, words := []api.SessionState{}, notify.Words(r.Settings.Get())
 	for _, s := range live {
 		states = append(states, api.SessionState{
-			Key: s.Key, Host: s.Host, Title: r.line(s.Name()), Folder: r.line(s.Folder), State: s.State, Updated: s.Updated,
+			Key: s.Key, Host: s.Host, Title: r.line(s.Name()), Folder: r.line(s.Folder), Place: r.line(words.Place(s.Folder)),
+State: s.State, Updated: s.Updated,
 			Reachable: r.Control.Reachable(s.Key), Bound: s.Chat != session.Chat{},
 		})
 	}
@@ -96,7 +98,7 @@ func (r Reporter) asks() ([]api.AskState, error) {
 	pending, err := ask.Pending(r.DB)
 	states := []api.AskState{}
 	for _, a := range pending {
-		summary := a.Tool + " " + text.Head(a.Detail, 4096)
+		summary := a.Tool + " · " + text.Head(a.Detail, 4096)
 		if len(a.Questions) > 0 {
 			summary = a.Questions[0].Text
 		}

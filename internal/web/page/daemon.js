@@ -3,7 +3,7 @@
 /**
  * @typedef {{name: string, type: string, state: string, cause?: string, cure?: string, backlog: number,
  *   lastPoll?: string, fallback?: boolean}} Health
- * @typedef {{key: string, host: string, title: string, folder: string, state: string, updated: string}} Session
+ * @typedef {{key: string, host: string, title: string, place: string, state: string, updated: string}} Session
  * @typedef {{session?: string, kind: string, summary: string, state: string, opened: string}} Ask
  * @typedef {{version: string, settingsProblem?: string, mutedUntil?: string, channels: Health[], listeners: Health[],
  *   sessions: Session[], asks: Ask[]}} State

@@ -31,7 +31,7 @@ function sections(state) {
   const asks = state.asks.map((ask) =>
     row(light(ask.state), h("code", {}, `${ask.kind === "approval" ? "✋" : "❓"} ${ask.summary}`), soft(dotted(titleOf(ask.session), when(ask.opened)))),
   );
-  const sessions = state.sessions.map((s) => row(light(s.state), s.title, soft(dotted(hostLabel(s.host), s.folder, when(s.updated)))));
+  const sessions = state.sessions.map((s) => row(light(s.state), s.title, soft(dotted(hostLabel(s.host), s.place, when(s.updated)))));
   const parts = [...state.channels, ...state.listeners].map(healthRow);
   if (state.settingsProblem) {
     const cure = t("mend that line; the last good settings stay in force", "请修改该行；在此之前沿用上一份正确的设置");
