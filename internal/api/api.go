@@ -86,11 +86,11 @@ type ConnectRequest struct {
 
 // State is what `earshot status` shows.
 type State struct {
-	Running bool      `json:"running"`
-	Version string    `json:"version,omitempty"`
-	PID     int       `json:"pid,omitempty"`
-	Started time.Time `json:"started,omitzero"`
-	Goroutines int `json:"goroutines,omitempty"`
+	Running    bool      `json:"running"`
+	Version    string    `json:"version,omitempty"`
+	PID        int       `json:"pid,omitempty"`
+	Started    time.Time `json:"started,omitzero"`
+	Goroutines int       `json:"goroutines,omitempty"`
 	// SettingsProblem says why config.toml as it stands is not in force.
 	SettingsProblem string `json:"settingsProblem,omitempty"`
 	// Missing names the settings' variables that the daemon lacks.
@@ -117,7 +117,7 @@ type SessionState struct {
 	Host    string        `json:"host"`
 	Title   string        `json:"title"`
 	Folder  string        `json:"folder"`
-	Place string `json:"place"` // Folder, with "~" for the user's home.
+	Place   string        `json:"place"` // Folder, with "~" for the user's home.
 	State   session.State `json:"state"`
 	Updated time.Time     `json:"updated"`
 	// Reachable means that it takes commands from the phone; Bound, that it belongs to a chat.

@@ -28,7 +28,7 @@ func TestImportRules(t *testing.T) {
 		{"notice does no I/O", `notice`, `(os|net|net/http|store|outbox|link)`, true},
 		{"otp stands alone", `otp`, `(store|config|sms|net)`, false},
 		{"only the command line runs the daemon", `[^c].*|ch.*|config`, `(daemon|cli)`, false},
-		{"the program holds no test code", `cli`, `(testing|testkit|.*/[a-z]+test)`, false},
+		{"the program holds no test code", `cli`, `(testing|testkit|earshot/.*test)`, false},
 	} {
 		who, never := regexp.MustCompile(`^earshot/internal/(`+rule.who+`)$`), regexp.MustCompile(`^(earshot/internal/)?`+rule.never+`$`)
 		checked := 0

@@ -43,6 +43,7 @@ type soak struct {
 	agents   map[string]*uplink.Uplink
 	anchors  map[string]telegramtest.Message // A notice of each host's chat session, to reply to.
 	tapped   map[string]bool
+	released time.Time
 
 	marks            int
 	notices, prompts []string
@@ -153,9 +154,17 @@ func (s *soak) work() {
 	case 6:
 		s.tap()
 	case 7:
-		s.wechat.Say("/help")
+		s.releaseWeChat()
 	}
 	time.Sleep(20 * time.Millisecond) // The pace of the load, not a wait for anything.
+}
+
+// releaseWeChat writes to the bot once it has fallen silent, which renews its allowance.
+func (s *soak) releaseWeChat() {
+	if sent := s.wechat.Sent(); time.Since(s.released) > 3*time.Second && (len(sent) == 0 || time.Since(sent[len(sent)-1].At) > 2*time.Second) {
+		s.released = time.Now()
+		s.wechat.Say("/help")
+	}
 }
 
 var markPattern = regexp.MustCompile(`m\d+x`)
@@ -242,7 +251,7 @@ func (s *soak) settle() {
 	var owed []string
 	for fewest, progress := 1<<30, time.Now(); time.Since(progress) < 2*testkit.Patience; time.Sleep(time.Second) {
 		s.tap()
-		s.wechat.Say("/help")
+		s.releaseWeChat()
 		if owed = s.owed(); len(owed) == 0 {
 			return
 		} else if len(owed) < fewest {

@@ -87,7 +87,7 @@ func (r Reporter) sessions() ([]api.SessionState, error) {
 	for _, s := range live {
 		states = append(states, api.SessionState{
 			Key: s.Key, Host: s.Host, Title: r.line(s.Name()), Folder: r.line(s.Folder), Place: r.line(words.Place(s.Folder)),
-State: s.State, Updated: s.Updated,
+			State: s.State, Updated: s.Updated,
 			Reachable: r.Control.Reachable(s.Key), Bound: s.Chat != session.Chat{},
 		})
 	}

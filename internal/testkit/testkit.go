@@ -39,7 +39,7 @@ func Root() string {
 	return dir
 }
 
-// Build compiles the program. The go command leaves a binary that is up to date alone,
+// Build compiles the program as a release is. The go command leaves a binary that is up to date alone,
 // so all the packages of one test run share a single link step.
 func Build(name string, flags ...string) (string, error) {
 	if runtime.GOOS == "windows" {
@@ -54,8 +54,8 @@ func Build(name string, flags ...string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	build := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), "./cmd/earshot")...)
-	build.Dir = Root()
+	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", path}, flags...), "./cmd/earshot")...)
+	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(output)))
 	}

@@ -1,0 +1,136 @@
+//go:build bench
+
+package bench
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/e2e/rig"
+	"earshot/internal/channel/ntfy/ntfytest"
+	"earshot/internal/channel/telegram/telegramtest"
+	"earshot/internal/channel/wechat/wechattest"
+	"earshot/internal/technocore/technocoretest"
+	"earshot/internal/testkit"
+)
+
+// push is a server that answers as ntfy does, after a delay.
+func push(t *testing.T, delay time.Duration) (url, settings string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		time.Sleep(delay)
+		fmt.Fprint(w, `{"id":"x"}`)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, fmt.Sprintf("[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = 'bench-topic'\n", server.URL)
+}
+
+func command(t *testing.T, e *testkit.Earshot, args ...string) func() {
+	return func() { mustRun(t, e.Command(args...)) }
+}
+
+func TestSend(t *testing.T) {
+	for _, c := range []struct {
+		delay  time.Duration
+		rounds int
+		target string
+	}{{100 * time.Millisecond, 60, "0.05× (aim 0.03×)"}, {0, 300, "0.8× (aim 0.5×)"}} {
+		url, settings := push(t, c.delay)
+		e := testkit.New(t, settings)
+		e.Status()
+		times := medians(c.rounds, command(t, e, "send", "done"), curl(t, url))
+		row(t, fmt.Sprintf("send, against curl to a server that takes %v", c.delay), times[0], times[1], c.target)
+	}
+}
+
+func TestArrival(t *testing.T) {
+	server := rig.StartNtfy(t)
+	e := testkit.New(t, fmt.Sprintf("[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = 'baseline'\n", server.URL))
+	e.Status()
+	stream, err := http.Get(server.URL + "/baseline/json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stream.Body.Close()
+	lines := bufio.NewScanner(stream.Body)
+	untilItArrives := func(job func()) time.Duration {
+		started, done := time.Now(), make(chan struct{})
+		go func() { defer close(done); job() }()
+		for lines.Scan() && !strings.Contains(lines.Text(), `"event":"message"`) {
+			continue
+		}
+		took := time.Since(started)
+		<-done
+		time.Sleep(5 * time.Millisecond)
+		return took
+	}
+	var ours, theirs []time.Duration
+	for range 200 {
+		ours, theirs = append(ours, untilItArrives(command(t, e, "send", "done"))), append(theirs, untilItArrives(curl(t, server.URL)))
+	}
+	row(t, "from starting send to a subscriber of real ntfy, against curl", median(ours), median(theirs), "1× (aim 0.7×)")
+}
+
+// processorTime is exact to the nanosecond, unlike the ticks in /proc/PID/stat.
+func processorTime(t *testing.T, pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	if len(threads) == 0 {
+		t.Skip("processor time is read from /proc")
+	}
+	for _, path := range threads {
+		data, _ := os.ReadFile(path)
+		first, _, _ := strings.Cut(string(data), " ")
+		spent, _ := strconv.ParseInt(first, 10, 64)
+		total += time.Duration(spent)
+	}
+	return total
+}
+
+func TestIdle(t *testing.T) {
+	ntfy, telegram, wechat := ntfytest.New(t), telegramtest.New(t), wechattest.New(t)
+	e := testkit.New(t, fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'bench-token-0123456789'\n[technocore]\norigin = %q\n",
+		rig.FreeAddress(t), technocoretest.NewServer(technocoretest.Settings{}).Listen(t))+
+		ntfy.Config()+telegram.Config()+wechat.Config()+
+		"[[channel]]\ntype = 'command'\nrun = 'true'\n[[channel]]\ntype = 'openpets'\n"+
+		fmt.Sprintf("[[channel]]\ntype = 'url'\nurl = 'ntfy://%s/url-topic?scheme=http'\n", strings.TrimPrefix(ntfy.URL, "http://")))
+	e.Run("watch", "add", "lobby", "phone")
+	wechat.Say("/status")
+	e.Run("send", "--wait", "every channel has been used")
+	wechat.Await("every channel")
+	state := e.Status()
+	if len(state.Channels) != 6 {
+		t.Fatalf("%+v", state)
+	}
+	time.Sleep(20 * time.Second)
+	const span = 60 * time.Second
+	before := processorTime(t, state.PID)
+	time.Sleep(span)
+	row(t, "idle processor time, every channel on", fmt.Sprintf("%.3f%%", 100*float64(processorTime(t, state.PID)-before)/float64(span)), nil, "0.1%")
+	row(t, "idle daemon, every channel on, resident MiB", memoryMiB(t, state.PID, "VmRSS"), nil, "24 (aim 16)")
+	binary, err := os.Stat(e.Binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	row(t, "release binary, MiB", float64(binary.Size())/(1<<20), nil, "25 (aim 20)")
+}
+
+func TestOtherCommands(t *testing.T) {
+	url, settings := push(t, 0)
+	e := testkit.New(t, settings)
+	for _, args := range [][]string{
+		{"version"}, {"guide"}, {"status"}, {"log"}, {"mute", "off"}, {"run", "--", "true"}, {"send", "--wait", "x"},
+		{"ui", "--no-open"}, {"pair", "ntfy"}, {"setup"}, {"doctor"}, {"service", "install", "--print"}, {"restart"},
+	} {
+		times := medians(30, command(t, e, args...), curl(t, url))
+		row(t, "earshot "+strings.Join(args, " ")+", against curl", times[0], times[1], "")
+	}
+}
