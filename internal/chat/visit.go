@@ -2,6 +2,7 @@ package chat
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"earshot/internal/notice"
@@ -56,7 +57,25 @@ func (v *visit) look() (err error) {
 	// Some phones give only the quoted text.
 	c, found, err := cardBy(v.tx, `code`, quotedCode(v.m.Quote))
 	v.quotes = quote{session: c.ask.Session, ask: c.ask.ID, lost: !found}
+	if key := sessionTitled(v.shown, v.m.Quote); !found && v.m.ReplyTo == "" && key != "" {
+		v.quotes = quote{session: key}
+	}
 	return err
+}
+
+// sessionTitled finds the session whose notice has the first line of a quote as its title; none if two have.
+func sessionTitled(shown []outbox.Record, quoted string) (key string) {
+	title, _, _ := strings.Cut(quoted, "\n")
+	for _, r := range shown {
+		// A late notice has its time after the title.
+		if r.Session == "" || !strings.HasPrefix(title+" · ", r.Summary+" · ") {
+			continue
+		} else if key != "" && key != r.Session {
+			return ""
+		}
+		key = r.Session
+	}
+	return key
 }
 
 // latest is the newest notice in the chat that passes a test; the zero Record if there is none.

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) pairWeChatCommand() *cobra.Command {
-	return &cobra.Command{
+	var server string
+	cmd := &cobra.Command{
 		Use:     "wechat",
 		Aliases: []string{"weixin"},
 		Short:   "Scan a QR code to approve, reply and send files from WeChat",
@@ -26,11 +27,13 @@ func (a *app) pairWeChatCommand() *cobra.Command {
 			}
 			a.describeWeChat(pairing)
 			if pairing.Alone {
-				err = a.offerFallback(cmd.Context())
+				err = a.offerFallback(cmd.Context(), server)
 			}
 			return errors.Join(err, a.report(pairing, func() {}))
 		},
 	}
+	cmd.Flags().StringVar(&server, "ntfy-server", ntfy.DefaultServer, "the server of the ntfy fallback that is offered")
+	return cmd
 }
 
 func (a *app) logInToWeChat(ctx context.Context) (wechat.Pairing, error) {
@@ -102,11 +105,11 @@ func (a *app) describeWeChat(pairing wechat.Pairing) {
 	}
 }
 
-func (a *app) offerFallback(ctx context.Context) error {
-	if !a.confirm("There is no fallback yet, so an approval could wait unseen. Set up ntfy for that, on " + ntfy.DefaultServer + "?") {
+func (a *app) offerFallback(ctx context.Context, server string) error {
+	if !a.confirm("There is no fallback yet, so an approval could wait unseen. Set up ntfy for that, on " + server + "?") {
 		a.say("`earshot pair ntfy` adds one later, also on a server of your own.")
 		return nil
 	}
-	_, err := a.pairNtfy(ctx, ntfy.PairRequest{})
+	_, err := a.pairNtfy(ctx, ntfy.PairRequest{Server: server})
 	return err
 }

@@ -220,6 +220,21 @@ func TestReleaseSendsAsksFirstThenOneDigestOfWhatIsStillUndelivered(t *testing.T
 	}, chat, spare)
 }
 
+func TestAReleaseThatOvertakesASendIsNotMissed(t *testing.T) {
+	chat := recorder("chat")
+	run(t, func(w *world) {
+		chat.FailWhen(func(context.Context, channel.Message) error {
+			time.Sleep(time.Second)
+			return &channel.Error{Class: channel.Held, Cause: "no"}
+		})
+		w.say(notice.Done, "in flight")
+		chat.FailWhen(nil)
+		w.write(func(tx *store.Tx) error { return w.Release(tx, "chat") })
+		time.Sleep(2 * time.Second)
+		w.shows(chat, "in flight")
+	}, chat)
+}
+
 func TestABigBacklogBecomesDigestsButFailuresAndAlertsStayWhole(t *testing.T) {
 	r := recorder("r")
 	r.Can.MaxText = 500

@@ -133,7 +133,7 @@ func (a allowance) mayUseReserve(n notice.Notice) bool {
 	case since < 0:
 		return false
 	case n.Kind == notice.Reply:
-		return since < answerTime
+		return since < answerTime || n.File != nil // A file is a result, asked for or promised.
 	}
 	return n.IsAsk() || n.Kind == notice.Done || n.Kind == notice.Failed || n.Urgent
 }

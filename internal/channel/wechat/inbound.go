@@ -61,7 +61,7 @@ func (p *poller) inbound(m ilink.Message, now time.Time) channel.Inbound {
 	// WeChat has no captions: the question about a file is the next message.
 	in.Continues = in.Text == "" && len(in.Files) > 0
 	if in.Text == "" && len(in.Files) == 0 {
-		in.Unsupported = p.lang().T("message of this kind", "这类消息")
+		in.Unsupported = p.lang().T("sticker, card or the like", "表情、卡片等")
 	}
 	return in
 }
@@ -107,10 +107,16 @@ func (c *Channel) Download(ctx context.Context, file channel.Attachment, to io.W
 		defer content.Close()
 		_, err = io.Copy(to, content)
 	}
-	if errors.Is(err, ilink.ErrTooLarge) {
+	// These words reach the phone.
+	switch lang := c.lang(); {
+	case err == nil:
+		return nil
+	case errors.Is(err, ilink.ErrTooLarge):
 		return channel.ErrTooBig
-	} else if err != nil && ilink.Classify(err) == ilink.Invalid {
-		return &channel.Error{Class: channel.Refused, Cause: err.Error()}
+	case errors.Is(err, ilink.ErrCorrupt), errors.Is(err, ilink.ErrBadKey):
+		return &channel.Error{Class: channel.Refused, Cause: lang.T(err.Error(), "文件已损坏或无法解密，请重新发送")}
+	case ilink.Classify(err) == ilink.Invalid:
+		return &channel.Error{Class: channel.Refused, Cause: lang.T(err.Error(), "微信没有提供这个文件，可能已经过期，请重新发送")}
 	}
 	return err
 }

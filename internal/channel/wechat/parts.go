@@ -21,6 +21,9 @@ func (c *Channel) Split(n notice.Notice) []channel.Part {
 	if n.IsEdit() {
 		return nil
 	}
+	if n.IsAsk() && n.File != nil && n.Body == "" {
+		n.Title = "" // The ask's next message has it too, and sends are few.
+	}
 	parts := c.textParts(n)
 	if n.File != nil {
 		parts = append(parts, channel.Part{File: n.File})

@@ -40,6 +40,13 @@ func Quoting(id, text string) Item {
 	return item
 }
 
+// QuotingWords is Quoting from an older phone, which sends the quoted text and no id.
+func QuotingWords(quoted, text string) Item {
+	item := Text(text)
+	item["ref_msg"] = object{"title": "Earshot", "message_item": Text(quoted)}
+	return item
+}
+
 // Say sends text from Owner, and returns the message's id.
 func (s *Server) Say(text string) string { return s.Write(Text(text)) }
 
