@@ -36,8 +36,7 @@ type question struct {
 }
 
 func newRequest(call toolCall, agent string) request {
-	// A background subagent's dialog stays open when the main agent's turn ends.
-	a := ask.Ask{ID: idPrefix + rand.Text()[:16], Kind: ask.Questions, Match: call.match(agent), Lasting: agent != ""}
+	a := ask.Ask{ID: idPrefix + rand.Text()[:16], Kind: ask.Questions, Match: call.match(agent)}
 	var questions []question
 	switch {
 	case call.Tool == questionTool && json.Unmarshal(call.Args["questions"], &questions) == nil && len(questions) > 0:

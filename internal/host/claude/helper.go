@@ -155,7 +155,7 @@ func (h *helper) submit(ctx context.Context, command session.Command) error {
 	outcome, queued := make(chan error), make(chan struct{})
 	defer close(queued)
 	h.submits.Go(func() {
-		err := h.conn.Call(context.WithoutCancel(ctx), string(command.Verb), command.Text, nil)
+		err := h.conn.Call(context.WithoutCancel(ctx), string(command.Verb), asText(command.Text), nil)
 		if err == nil && command.Verb == session.Steer {
 			h.turns.entered(command.ID)
 		}

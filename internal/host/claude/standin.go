@@ -26,15 +26,14 @@ func (c toolCall) isStandIn() bool {
 
 type standIn struct {
 	ID       string    `json:"id"`
-	Denied   bool      `json:"denied,omitempty"`
 	Decision *decision `json:"decision,omitempty"`
 }
 
 // offer announces a subagent's request. It returns nil if no phone could answer: the real dialog then shows at once.
 func (h *helper) offer(ctx context.Context, in input) (*standIn, error) {
 	r := newRequest(in.toolCall, in.Agent)
-	r.DeskOnly = !h.phoneCanAnswer(ctx)
-	if !r.DeskOnly {
+	if r.DeskOnly = !h.phoneCanAnswer(ctx); !r.DeskOnly {
+		r.Lasting = true // The mod tells when it ends, which may be after the main agent's turn.
 		h.standIns.Store(r.ID, r)
 	}
 	h.turns.report(session.Event{Kind: session.Asked, Ask: &r.Ask})
@@ -53,14 +52,10 @@ func (h *helper) phoneCanAnswer(ctx context.Context) bool {
 	return slices.ContainsFunc(state.Channels, func(c health.Report) bool { return c.TwoWay })
 }
 
-// onTaken hears that the desk has taken a request over, or denied it.
-func (h *helper) onTaken(s standIn) {
-	outcome := ask.Answered
-	if s.Denied {
-		outcome = ask.Denied
-	}
-	h.standIns.Delete(s.ID)
-	h.turns.report(resolved(ask.Resolution{ID: s.ID, Outcome: outcome, By: ask.Desk}))
+// onTaken hears that a request has ended without the phone.
+func (h *helper) onTaken(r ask.Resolution) {
+	h.standIns.Delete(r.ID)
+	h.turns.report(resolved(r))
 }
 
 func (h *helper) answerStandIn(ctx context.Context, command session.Command) error {

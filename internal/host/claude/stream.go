@@ -137,8 +137,21 @@ func (s *stream) submit(command session.Command) error {
 	s.turns.submit(command)
 	return s.child.Send(object{
 		"type": "user", "uuid": id, "priority": priority, "isSynthetic": command.Verb == session.Wake,
-		"message": object{"role": "user", "content": command.Text},
+		"message": object{"role": "user", "content": asText(s.withNotes(command))},
 	})
+}
+
+// withNotes puts what was injected ahead of a prompt. A hook's context would reach the model as the
+// system's word, as would a message that joins a turn, and a note may hold a stranger's text.
+func (s *stream) withNotes(command session.Command) string {
+	if command.Verb == session.Steer {
+		return command.Text
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	content := strings.Join(append(s.notes, command.Text), "\n\n")
+	s.notes = nil
+	return content
 }
 
 func (s *stream) onLine(data []byte) {
@@ -181,17 +194,17 @@ func (s *stream) onRequest(l line) {
 	case "can_use_tool":
 		call := toolCall{Tool: l.Request.Tool}
 		_ = json.Unmarshal(l.Request.Input, &call.Args) // Without them it cannot be allowed.
-		s.relay(l.RequestID, newRequest(call, l.Request.Agent))
+		r := newRequest(call, l.Request.Agent)
+		r.Lasting = l.Request.Agent != "" // A subagent may outlast the main agent's turn.
+		s.relay(l.RequestID, r)
 	case "hook_callback":
 		var in input
 		_ = json.Unmarshal(l.Request.Input, &in)
 		s.turns.hook(in)
-		output := object{}
 		if in.Event == "UserPromptSubmit" {
 			s.turns.begin(in.Prompt, in.unattendedOrigin(), true)
-			output = s.takeNotes()
 		}
-		_ = s.respond(l.RequestID, output) // A process that will not read is ended.
+		_ = s.respond(l.RequestID, object{}) // A process that will not read is ended.
 	default:
 		_ = s.child.Send(object{"type": "control_response", "response": object{"subtype": "error", "request_id": l.RequestID, "error": "Earshot cannot answer this"}})
 	}
@@ -203,17 +216,6 @@ func (in input) unattendedOrigin() session.Origin {
 		return origin
 	}
 	return session.Machine
-}
-
-func (s *stream) takeNotes() object {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.notes) == 0 {
-		return object{}
-	}
-	notes := strings.Join(s.notes, "\n\n")
-	s.notes = nil
-	return object{"hookSpecificOutput": object{"hookEventName": "UserPromptSubmit", "additionalContext": notes}}
 }
 
 // relay puts a permission request to the phone. With no desk, its answer is the one that counts.

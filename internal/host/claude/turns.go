@@ -86,6 +86,14 @@ func (t *turns) hook(in input) {
 	}
 }
 
+// asText keeps words that start with a slash, such as a path, from being taken for a command.
+func asText(words string) string {
+	if strings.HasPrefix(strings.TrimSpace(words), "/") {
+		return "Message:\n" + words
+	}
+	return words
+}
+
 // submit notes a prompt of Earshot's on its way in.
 func (t *turns) submit(command session.Command) {
 	t.mu.Lock()
@@ -118,8 +126,9 @@ func (t *turns) begin(prompt string, origin session.Origin, mayBeOurs bool) {
 	defer t.mu.Unlock()
 	t.running, t.ending = true, session.Event{}
 	command, ours := t.take(func(c session.Command) bool {
-		// Claude Code frames a wake as a plugin's message.
-		return mayBeOurs && (strings.TrimSpace(prompt) == strings.TrimSpace(c.Text) || c.Verb == session.Wake && strings.Contains(prompt, c.Text))
+		// Notes may come ahead of a prompt, and Claude Code frames a wake as a plugin's message.
+		words := strings.TrimSpace(c.Text)
+		return mayBeOurs && (strings.HasSuffix("\n"+strings.TrimSpace(prompt), "\n"+words) || c.Verb == session.Wake && strings.Contains(prompt, words))
 	})
 	if ours {
 		t.emit(prompted(command))

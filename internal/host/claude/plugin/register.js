@@ -18,10 +18,13 @@ let token;
 /** @type {string | undefined} */
 let turnId;
 let lastId = 0;
+let lastRequest = 0;
 /** @type {Map<number, (reply: Reply) => void>} */
 const waiting = new Map();
 /** @type {Map<string, (verdict: Verdict) => void>} */
 const standIns = new Map();
+/** @type {Map<string, Promise<Verdict>>} What closes each dialog of the mod's own, by its question. */
+const dialogs = new Map();
 /** @type {Set<string>} */
 const commands = new Set();
 
@@ -150,22 +153,30 @@ async function keepHelper($, tried) {
 
 /**
  * Lets the phone and the desk race for a subagent's request, whose own dialog waits for this to end.
- * @param {Engine} $ @param {any} request @returns {Promise<object | undefined>} A decision, or none for that dialog.
+ * @param {Engine} $ @param {any} request @param {AbortSignal} [signal] Aborts if the subagent is stopped.
+ * @returns {Promise<object | undefined>} A decision, or none for that dialog.
  */
-async function standIn($, request) {
+async function standIn($, request, signal) {
   const offered = await call($, "offer", request);
   if (!offered) return undefined;
   const { id } = offered;
   /** @type {Promise<Verdict>} */
   const phone = new Promise((resolve) => standIns.set(id, resolve));
-  const question = `A subagent wants to use ${request.tool_name}, and your phone can answer. Decide here instead?`;
+  const question = `A subagent wants to use ${request.tool_name}, and your phone can answer (request ${++lastRequest}). Decide here instead?`;
+  dialogs.set(question, phone);
+  signal?.addEventListener("abort", () => {
+    if (standIns.has(id)) write($, { type: "taken", body: { id, outcome: "expired" } });
+    standIns.get(id)?.({ id });
+    standIns.delete(id);
+  });
   const desk = $.ui
     .ask(question, { header: "Earshot", options: ["Review it here", "Deny"] })
     .catch(ignore)
     .then((/** @type {string | undefined} */ choice) => {
+      dialogs.delete(question);
       if (!standIns.delete(id)) return phone;
       const denied = choice === "Deny";
-      write($, { type: "taken", body: { id, denied } });
+      write($, { type: "taken", body: { id, outcome: denied ? "denied" : "answered", by: "desk" } });
       return { id, decision: denied ? { behavior: "deny", message: "The user declined." } : undefined };
     });
   return (await Promise.race([phone, desk])).decision;
@@ -185,7 +196,7 @@ function forwardCall($, event, e) {
   write($, { type: "hook", body: { hook_event_name: event, agent_id: e.agentId, tool_name: e.tool, tool_input: { command: e.command } } });
 }
 
-/** @typedef {($: Engine, e: any, next: (e: any) => any) => any} Handler */
+/** @typedef {($: Engine, e: any, next: ((e: any) => any) & {signal?: AbortSignal}) => any} Handler */
 /** @param {{(event: string, handler: Handler): void, (event: string, matcher: object, handler: Handler): void}} on */
 export function register(on) {
   on("session.start", async ($, e, next) => {
@@ -233,8 +244,13 @@ export function register(on) {
   on("classic.PermissionRequest", async ($, e, next) => {
     const result = await forward($, e, next);
     if (!e.agent_id || result?.decision) return result;
-    const decision = await standIn($, e).catch(ignore);
+    const decision = await standIn($, e, next.signal).catch(ignore);
     return decision ? { ...result, decision } : result;
+  });
+  // `$.ui.ask` cannot be withdrawn, but it is a tool call, which ends when a hook answers in its place.
+  on("tool.call", { tool: "AskUserQuestion" }, ($, e, next) => {
+    const phone = dialogs.get(e.questions?.[0]?.question);
+    return phone ? Promise.race([next(e), phone.then(() => ({ deny: "Answered from the phone." }))]) : next(e);
   });
   // No hook hears of a Yes at the desk until the tool has ended, and a command can take hours.
   on("tool.run", { tool: /^(Bash|PowerShell)$/ }, ($, e, next) => {
