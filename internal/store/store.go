@@ -23,7 +23,9 @@ type DB struct {
 	pool   *sql.DB
 	writer *sql.Conn
 
-	turn     sync.Mutex // Held by the caller that commits the queue.
+	// turn is held by the caller that commits the queue. SQLite may sleep in it, and under
+	// testing/synctest time passes only while the others wait on a channel, not on a mutex.
+	turn     chan struct{}
 	prepared map[string]*sql.Stmt
 
 	mu    sync.Mutex
@@ -45,7 +47,7 @@ func Open(path string) (*DB, error) {
 	}
 	_ = file.Close()
 
-	db := &DB{prepared: map[string]*sql.Stmt{}}
+	db := &DB{turn: make(chan struct{}, 1), prepared: map[string]*sql.Stmt{}}
 	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)")); err != nil {
 		return nil, err
 	}
@@ -86,8 +88,8 @@ func percentQuery(query url.Values) string {
 
 // Close waits for the write in progress and closes the file.
 func (db *DB) Close() error {
-	db.turn.Lock()
-	defer db.turn.Unlock()
+	db.turn <- struct{}{}
+	defer func() { <-db.turn }()
 	err := db.reader.Close()
 	for _, statement := range db.prepared {
 		err = errors.Join(err, statement.Close())

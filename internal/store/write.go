@@ -43,8 +43,8 @@ func (db *DB) Write(work func(*Tx) error) error {
 }
 
 func (db *DB) await(mine *job) {
-	db.turn.Lock()
-	defer db.turn.Unlock()
+	db.turn <- struct{}{}
+	defer func() { <-db.turn }()
 	if mine.done {
 		return
 	}
