@@ -22,6 +22,8 @@ const (
 type progress struct {
 	id                 string
 	prompted, stopping bool
+	// sent is the id of the message with which Earshot began it. A thread's first turn is joined late, and may not show it.
+	sent string
 	// changes has each file change that is in progress, by item: its approval does not repeat them.
 	changes    map[string][]fileChange
 	doing      string
@@ -96,7 +98,7 @@ func (w *watcher) joinTurn(t *thread, seen turn) {
 			w.prompted(t, it, lately(seen.StartedAt))
 		case !t.turn.prompted:
 			// Codex began it by itself, as towards a goal or to compact the history.
-			w.prompted(t, item{ID: "start"}, lately(seen.StartedAt))
+			w.prompted(t, item{ID: "start", ClientID: t.turn.sent}, lately(seen.StartedAt))
 		}
 		if it.Status != "inProgress" || it.doing() == "" {
 			continue
@@ -152,6 +154,9 @@ func (w *watcher) itemCompleted(t *thread, n notification) {
 func (w *watcher) turnEnded(t *thread, ended turn) {
 	var said string
 	if t.turn.id == ended.ID {
+		if !t.turn.prompted && t.turn.sent != "" {
+			w.prompted(t, item{ID: "start", ClientID: t.turn.sent}, lately(ended.StartedAt))
+		}
 		w.expire(t)
 		said, t.turn = replyOf(t.turn.said), progress{}
 	}
