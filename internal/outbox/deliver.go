@@ -30,8 +30,8 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 	if time.Since(d.notice.At) > Lifetime {
 		return nil, s.record(ctx, func(tx *store.Tx) error { return settle(tx, id, Expired, expiredNote) })
 	}
-	if d.releases = s.outbox.releases.Load(); d.chat == "" {
-		d.chat = s.Traits().DefaultChat // It may have had none when the notice was posted.
+	if d.releases = s.outbox.releases.Load(); d.chat == "" || d.followsDefault(s.Section.Name) {
+		d.chat = s.Traits().DefaultChat // It may have had none, or a mistyped one, when the notice was posted.
 	}
 	message := channel.Message{ID: d.messageID(), Chat: d.chat}
 	parts := d.rest
@@ -131,7 +131,7 @@ func (s *sender) fail(ctx context.Context, d delivery, cause *channel.Error) (*c
 	failure := *cause
 	failure.Cause = text.Line(s.outbox.secrets.Hide(cause.Cause), 300)
 	if failure.Class != channel.Skipped && failure.Class != channel.Held {
-		if failure.Class != channel.Refused {
+		if failure.Class != channel.Refused || failure.Cure != "" { // With a cure, the fault is the channel's.
 			s.noteSend(&failure)
 		}
 		if d.attempts == 0 && s.outbox.OnFailure != nil && !d.notice.IsEdit() {

@@ -52,6 +52,12 @@ func shownIn(q store.Querier, slot string, to session.Chat) (string, error) {
 	return id, err
 }
 
+// followsDefault reports whether an untouched delivery is for no chat in particular. A digest's members may have been.
+func (d delivery) followsDefault(channelName string) bool {
+	return d.sent == 0 && d.route.To.Channel != channelName && d.route.Bound.Channel != channelName &&
+		d.notice.File == nil && !d.notice.IsEdit() && d.notice.Kind != notice.Digest
+}
+
 // settle gives a delivery its final state, and passes on what that means for its digest's members
 // and for the fallback channels.
 func settle(tx *store.Tx, id int64, state State, note string) error {
