@@ -77,6 +77,8 @@ type Inbound struct {
 	// Continues means that more may follow that belongs with it: the question after a picture,
 	// or the rest of a text that the app split.
 	Continues bool `json:"continues,omitempty"`
+	// Unbroken means that the app cut Text at its length limit, so what continues it needs no line end.
+	Unbroken bool `json:"unbroken,omitempty"`
 	// Unsupported names content that cannot be passed on, such as "sticker".
 	Unsupported string `json:"unsupported,omitempty"`
 

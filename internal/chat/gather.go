@@ -63,7 +63,11 @@ func join(parts []message) message {
 	}
 	var texts []string
 	var files []channel.Attachment
-	for _, part := range parts {
+	for i, part := range parts {
+		if i > 0 && parts[i-1].Unbroken && part.onlyWords() {
+			texts[len(texts)-1] += part.Text
+			continue
+		}
 		if part.Forwarded && part.Text != "" {
 			part.Text = "[forwarded message]\n" + quoted(part.Text)
 		}

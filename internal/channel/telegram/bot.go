@@ -50,6 +50,18 @@ func (b *bot) IsOwnerChat(chat string) bool {
 	return b.settings.isOwner(chat) || len(b.settings.Owners) > 0 && chat == b.settings.ChatID && strings.HasPrefix(chat, "-")
 }
 
+// Probe finds a wrong token or address, and a webhook that would take the owners' messages.
+func (b *bot) Probe(ctx context.Context) error {
+	_, err := b.api.botName(ctx)
+	if err == nil && b.Traits().TwoWay {
+		err = b.api.checkNoWebhook(ctx)
+	}
+	if err != nil {
+		return classify(err)
+	}
+	return nil
+}
+
 func (b *bot) Workplace() channel.Workplace { return channel.Workplace{} }
 
 // briefCall bounds a call whose effect would be pointless later.

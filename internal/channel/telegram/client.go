@@ -159,3 +159,11 @@ func (c client) botName(ctx context.Context) (string, error) {
 	}
 	return me.Username, err
 }
+
+func (c client) checkNoWebhook(ctx context.Context) error {
+	var webhook struct{ URL string }
+	if err := c.call(ctx, "getWebhookInfo", fields{}, &webhook); err != nil || webhook.URL == "" {
+		return err
+	}
+	return webhookActive()
+}

@@ -59,6 +59,7 @@ func (b *bot) inbound(m *message, botName string) (in channel.Inbound, meant boo
 	}
 	// The apps cut a long text at the limit, or at a gap as early as half way.
 	in.Continues = in.Forwarded || len(in.Files) > 0 && in.Text == "" || markup.Units(m.Text) >= markup.MaxMessage/2
+	in.Unbroken = !in.Forwarded && markup.Units(m.Text) >= markup.MaxMessage-1 // One less, before a surrogate pair.
 	if !in.Forwarded {
 		if in.Text, meant = ownCommand(in.Text, botName, m.Chat.ID < 0); !meant {
 			return in, false

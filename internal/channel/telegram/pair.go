@@ -164,11 +164,8 @@ func (a *attempt) checkBot(ctx context.Context) (err error) {
 	if a.botName, err = a.api.botName(ctx); err != nil {
 		return err
 	}
-	var webhook struct{ URL string }
-	if err := a.api.call(ctx, "getWebhookInfo", fields{}, &webhook); err != nil || webhook.URL == "" {
-		return err
-	} else if !a.request.TakeOver {
-		return webhookActive()
+	if !a.request.TakeOver {
+		return a.api.checkNoWebhook(ctx)
 	}
 	return a.api.call(ctx, "deleteWebhook", fields{}, nil)
 }

@@ -45,8 +45,6 @@ func (s *Server) dispatch(method string, req request) (any, *Fault) {
 	case "deleteWebhook":
 		s.webhook = false
 		return true, nil
-	case "setMyCommands":
-		return true, s.setCommands(req)
 	case "answerCallbackQuery":
 		return true, s.answerTap(req)
 	case "getFile":
@@ -175,23 +173,6 @@ func (s *Server) describe(m Message) object {
 		described["from"] = s.bot()
 	}
 	return described
-}
-
-func (s *Server) setCommands(req request) *Fault {
-	var names []string
-	for _, c := range req.Commands {
-		if c.Command == "" || len(c.Command) > 32 || strings.Trim(c.Command, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
-			return badRequest("BOT_COMMAND_INVALID")
-		} else if c.Description == "" || Units(c.Description) > 256 {
-			return badRequest("BOT_COMMAND_DESCRIPTION_INVALID")
-		}
-		names = append(names, c.Command)
-	}
-	if req.Scope == nil || req.Scope.Type != "chat" {
-		return badRequest("a menu without a chat scope would be shown to strangers")
-	}
-	s.commands = names
-	return nil
 }
 
 func (s *Server) answerTap(req request) *Fault {

@@ -22,21 +22,13 @@ type request struct {
 	Markup *struct {
 		Keyboard [][]Button `json:"inline_keyboard"`
 	} `json:"reply_markup"`
-	Action   string    `json:"action"`
-	TapID    string    `json:"callback_query_id"`
-	FileID   string    `json:"file_id"`
-	Offset   int64     `json:"offset"`
-	Limit    int       `json:"limit"`
-	Timeout  int       `json:"timeout"`
-	Allowed  *[]string `json:"allowed_updates"`
-	Commands []struct {
-		Command     string `json:"command"`
-		Description string `json:"description"`
-	} `json:"commands"`
-	Scope *struct {
-		Type   string      `json:"type"`
-		ChatID json.Number `json:"chat_id"`
-	} `json:"scope"`
+	Action  string    `json:"action"`
+	TapID   string    `json:"callback_query_id"`
+	FileID  string    `json:"file_id"`
+	Offset  int64     `json:"offset"`
+	Limit   int       `json:"limit"`
+	Timeout int       `json:"timeout"`
+	Allowed *[]string `json:"allowed_updates"`
 
 	upload      *File
 	uploadField string

@@ -35,18 +35,17 @@ type Server struct {
 	changed wakeup.Signal
 	closing chan struct{}
 
-	mu       sync.Mutex
-	token    string
-	webhook  bool
-	outage   *Fault
-	faults   map[string][]Fault
-	calls    []Call
-	commands []string
-	chats    map[int64]*chat
-	files    map[string]*File
-	taps     map[string]*Tap
-	queue    queue
-	serial   int64
+	mu      sync.Mutex
+	token   string
+	webhook bool
+	outage  *Fault
+	faults  map[string][]Fault
+	calls   []Call
+	chats   map[int64]*chat
+	files   map[string]*File
+	taps    map[string]*Tap
+	queue   queue
+	serial  int64
 }
 
 // Call is a request that the bot made.
@@ -88,12 +87,6 @@ func (s *Server) Calls(method string) (calls []Call) {
 		}
 	})
 	return calls
-}
-
-// Commands returns the names in the bot's command menu.
-func (s *Server) Commands() (names []string) {
-	s.look(func() { names = s.commands })
-	return names
 }
 
 // Until waits for a condition on the server's state.

@@ -1,0 +1,153 @@
+package telegram_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"earshot/internal/channel/ntfy/ntfytest"
+	"earshot/internal/channel/telegram"
+	"earshot/internal/channel/telegram/telegramtest"
+	"earshot/internal/testkit"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// startPairing runs the command until it shows its code. finish returns all that it printed.
+func startPairing(t *testing.T, e *testkit.Earshot, input string, flags ...string) (code string, finish func() string) {
+	t.Helper()
+	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer screen.Close()
+	cmd := e.Command(append([]string{"pair", "telegram"}, flags...)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), screen, screen
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Process.Kill() })
+	link := regexp.MustCompile(`https://t\.me/` + telegramtest.BotName + `\?start=([\w-]{16,64})\n`)
+	testkit.Eventually(t, "the link", func() bool { return link.MatchString(read(t, screen.Name())) })
+	return link.FindStringSubmatch(read(t, screen.Name()))[1], func() string {
+		if err := cmd.Wait(); err != nil {
+			t.Fatalf("%v\n%s", err, read(t, screen.Name()))
+		}
+		return read(t, screen.Name())
+	}
+}
+
+func TestPairing(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	before := "# my notes\n" + ntfytest.New(t).Config()
+	e, me, stranger := testkit.New(t, before), tg.Owner(), tg.Stranger()
+	code, finish := startPairing(t, e, " "+telegramtest.Token+"\r\n", "--api-base", tg.URL)
+	stranger.Say("/start " + strings.Repeat("A", len(code)))
+	stranger.In(telegramtest.GroupID).Say("/start " + code)
+	me.Say("/mute 5h")
+	tg.WaitRead()
+	if now := read(t, e.Home.Config()); now != before {
+		t.Fatalf("the settings changed early:\n%s", now)
+	}
+	me.Say("/start " + code)
+	stranger.Say("/start " + code)
+	if said := finish(); !strings.Contains(said, "ntfy is now a fallback") || !strings.Contains(said, "█") || strings.Contains(said, telegramtest.Token) {
+		t.Errorf("it printed:\n%s", said)
+	}
+	me.Wait("Paired")
+	me.WaitAfter(me.Say("/help"), "/sessions")
+	settings, state := read(t, e.Home.Config()), e.Status()
+	if !strings.Contains(settings, "# my notes") || !strings.Contains(settings, "owners = [42]\n") || !state.Channels[0].Fallback || !state.MutedUntil.IsZero() {
+		t.Errorf("the settings are\n%s\nand the state %+v", settings, state)
+	}
+	if told := len(stranger.Messages()) + len(stranger.In(telegramtest.GroupID).Messages()); told > 0 {
+		t.Errorf("a stranger got %d messages", told)
+	}
+	files, _ := filepath.Glob(e.Home.Path("earshot.*"))
+	for _, path := range files {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(code)) {
+			t.Errorf("%s holds the code", filepath.Base(path))
+		}
+	}
+}
+
+func TestPairingASecondOwnerNeedsNoTokenAndDisturbsNoPoll(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	e, second := testkit.New(t, tg.Config()), tg.User(7)
+	code, finish := startPairing(t, e, "")
+	tg.Owner().WaitAfter(tg.Owner().Say("/help"), "/sessions")
+	second.Say("/start " + code)
+	if said := finish(); !strings.Contains(said, "42, 7") || !strings.Contains(said, "still go to chat 42") {
+		t.Errorf("it printed:\n%s", said)
+	}
+	second.WaitAfter(second.Say("/help"), "/sessions")
+}
+
+func TestATokenFromAVariableStaysOutOfTheSettings(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	e := testkit.New(t, "")
+	e.Env = append(e.Env, "MY_BOT="+telegramtest.Token)
+	tg.SetWebhook()
+	code, finish := startPairing(t, e, "", "--token", "$MY_BOT", "--api-base", tg.URL, "--take-over")
+	tg.Owner().Say("/start " + code)
+	finish()
+	tg.Owner().Wait("Paired")
+	if settings := read(t, e.Home.Config()); !strings.Contains(settings, "$MY_BOT") || strings.Contains(settings, telegramtest.Token) {
+		t.Errorf("the settings are\n%s", settings)
+	}
+}
+
+func TestAPairingThatCannotWorkSaysWhyAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	e := testkit.New(t, "# empty\n")
+	tg.SetWebhook()
+	for token, why := range map[string]string{"SECRET": "BotFather", "1:SECRET": "does not accept", "": "no token", "$UNSET": "not set", telegramtest.Token: "--take-over"} {
+		result := e.Try(token+"\n", "pair", "telegram", "--api-base", tg.URL)
+		if result.Code != 1 || !strings.Contains(result.Err, why) || strings.Contains(fmt.Sprint(result), "SECRET") {
+			t.Errorf("%q gives %+v", token, result)
+		}
+	}
+	if result := e.Try("", "pair", "telegram", "1:SECRET"); result.Code != 2 || strings.Contains(result.Err, "SECRET") {
+		t.Errorf("an argument gives %+v", result)
+	}
+	if read(t, e.Home.Config()) != "# empty\n" || len(tg.Calls("deleteWebhook")) > 0 {
+		t.Error("something was changed")
+	}
+}
+
+func TestANewPairingEndsTheLast(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	daemon := testkit.New(t, "").Client()
+	var invitations []telegram.Invitation
+	for range 2 {
+		invitation, err := telegram.BeginPairing.Call(t.Context(), daemon, telegram.PairRequest{Token: telegramtest.Token, APIBase: tg.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		invitations = append(invitations, invitation)
+	}
+	tg.Stranger().Say("/start " + invitations[0].Code)
+	tg.Owner().Say("/start " + invitations[1].Code)
+	if _, err := telegram.AwaitPairing.Call(t.Context(), daemon, invitations[0].ID); err == nil {
+		t.Error("the first is still open")
+	}
+	if pairing, err := telegram.AwaitPairing.Call(t.Context(), daemon, invitations[1].ID); err != nil || fmt.Sprint(pairing.Owners) != "[42]" {
+		t.Errorf("got %+v, %v", pairing, err)
+	}
+}

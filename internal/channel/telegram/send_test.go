@@ -1,0 +1,218 @@
+package telegram_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/channel/channeltest"
+	"earshot/internal/channel/telegram"
+	"earshot/internal/channel/telegram/telegramtest"
+	"earshot/internal/config"
+	"earshot/internal/notice"
+)
+
+// sendAll sends a notice as the outbox does, in place of an earlier message, and returns its last message's id.
+func sendAll(t *testing.T, bot channel.Channel, n notice.Notice, replaces string) (id string) {
+	t.Helper()
+	parts := bot.Split(n)
+	for i, part := range parts {
+		receipt, err := bot.Send(t.Context(), channel.Message{Chat: "42", Notice: n, Part: part, Left: len(parts) - 1 - i, Replaces: replaces})
+		if err != nil {
+			t.Fatal(err)
+		}
+		id, replaces = receipt.RemoteID, ""
+	}
+	return id
+}
+
+func TestALiveStatusIsEditedSilentlyAndItsResultRings(t *testing.T) {
+	tg := telegramtest.New(t)
+	bot, me := openBot(t, tg.Config()), tg.Owner()
+	status := func(body, replaces string) string {
+		return sendAll(t, bot, notice.Notice{Kind: notice.Status, Body: body}, replaces)
+	}
+	id := status("testing", status("testing", status("building", "")))
+	if shown := me.Messages(); len(shown) != 1 || shown[0].Text != "testing" || !shown[0].Silent || shown[0].Edits != 1 {
+		t.Fatalf("the chat shows %+v", shown)
+	}
+	me.Delete(me.Messages()[0])
+	id = status("linting", id)
+	me.Wait("linting")
+	sendAll(t, bot, notice.Notice{Kind: notice.Done, Title: "done", Body: "see https://example.org"}, id)
+	if shown := me.Messages(); len(shown) != 1 || !shown[0].Has("done") || shown[0].Silent || shown[0].Preview {
+		t.Fatalf("the chat shows %+v", shown)
+	}
+	id = status("again", "")
+	for range 2 {
+		sendAll(t, bot, notice.Notice{Kind: notice.Remove}, id)
+	}
+	if len(me.Matching("again")) != 0 {
+		t.Error("the status is still there")
+	}
+}
+
+func TestButtonsComeAfterAllThatThereIsToRead(t *testing.T) {
+	tg := telegramtest.New(t)
+	bot := openBot(t, tg.Config())
+	var row []notice.Button
+	for i := range 130 {
+		row = append(row, notice.Button{Label: fmt.Sprint(i), Data: fmt.Sprint(i)})
+	}
+	id := sendAll(t, bot, notice.Notice{
+		Kind: notice.Approval, Body: strings.Repeat("word ", 1000), File: &notice.File{Name: "change.diff", Text: "+x"},
+		Buttons: [][]notice.Button{row, {{Label: "Deny", Data: "no"}}},
+	}, "")
+	shown := tg.Owner().Messages()
+	if len(shown) != 3 || shown[0].File == nil || shown[1].Buttons != nil || !shown[1].Silent || shown[2].Silent || !slices.Contains(shown[2].Labels(), "Deny") {
+		t.Fatalf("the chat shows\n%s", tg.Owner().Screen())
+	}
+	sendAll(t, bot, notice.Notice{Kind: notice.Amend, Body: "denied"}, id)
+	if card := tg.Owner().WaitEdit(shown[2], "denied"); card.Buttons != nil {
+		t.Errorf("the buttons stay: %q", card.Labels())
+	}
+}
+
+func TestAVeryLongReplyComesWholeAsAFile(t *testing.T) {
+	tg := telegramtest.New(t)
+	body := strings.Repeat("a line of the reply\n", 50_000)
+	sendAll(t, openBot(t, tg.Config()), notice.Notice{Kind: notice.Done, Body: body, Markdown: true}, "")
+	if shown := tg.Owner().Messages(); len(shown) != 2 || !shown[0].Has("in the file") || string(shown[1].File.Content) != body {
+		t.Fatalf("the chat shows\n%s", tg.Owner().Screen())
+	}
+}
+
+func TestRefusedMarkupIsSentAgainAsPlainText(t *testing.T) {
+	tg := telegramtest.New(t)
+	tg.Fail("sendMessage", telegramtest.Fault{Status: 400, Description: "Bad Request: can't parse entities: unsupported start tag"})
+	sendAll(t, openBot(t, tg.Config()), notice.Notice{Kind: notice.Done, Body: "**a** < b", Markdown: true}, "")
+	if shown := tg.Owner().Wait("a < b"); shown.Raw != "a < b" {
+		t.Errorf("sent %q", shown.Raw)
+	}
+}
+
+func TestFailuresAreClassified(t *testing.T) {
+	for _, c := range []struct {
+		fault telegramtest.Fault
+		class channel.Class
+		cure  string
+	}{
+		{telegramtest.Fault{Status: 401, Description: "Unauthorized"}, channel.Setup, "BotFather"},
+		{telegramtest.Fault{Status: 404, Description: "Not Found"}, channel.Setup, "BotFather"},
+		{telegramtest.Fault{Status: 403, Description: "Forbidden: bot was blocked by the user"}, channel.Refused, "Start"},
+		{telegramtest.Fault{Status: 400, Description: "Bad Request: chat not found"}, channel.Setup, "chat_id"},
+		{telegramtest.Fault{Status: 400, Description: "Bad Request: group chat was upgraded to a supergroup chat", MigrateTo: -1009}, channel.Setup, "-1009"},
+		{telegramtest.Fault{Status: 400, Description: "Bad Request: something new"}, channel.Refused, ""},
+		{telegramtest.Fault{Status: 403}, channel.Passing, "proxy"},
+		{telegramtest.Fault{Status: 200}, channel.Passing, "proxy"},
+		{telegramtest.Fault{Status: 500, Description: "no route for /bot" + telegramtest.Token}, channel.Passing, "network"},
+	} {
+		tg := telegramtest.New(t)
+		tg.Fail("sendMessage", c.fault)
+		failure := channel.Classify(channeltest.Send(t.Context(), openBot(t, tg.Config()), notice.Notice{Body: "x"}))
+		if failure.Class != c.class || !strings.Contains(failure.Cure, c.cure) || strings.Contains(failure.Cause, "AAfake") {
+			t.Errorf("%+v gives %+v", c.fault, *failure)
+		}
+	}
+}
+
+func TestAPauseThatTelegramAsksForBindsEveryCall(t *testing.T) {
+	tg := telegramtest.New(t)
+	bot := openBot(t, tg.Config())
+	tg.Fail("sendMessage", telegramtest.Flood(3600))
+	for _, n := range []notice.Notice{{Body: "x"}, {File: &notice.File{Name: "a", Text: "b"}}} {
+		if failure := channel.Classify(channeltest.Send(t.Context(), bot, n)); failure.Class != channel.Throttled || failure.After < 50*time.Minute {
+			t.Fatalf("got %+v", *failure)
+		}
+	}
+	bot.Typing(t.Context(), "42", true)
+	if len(tg.Calls("sendDocument"))+len(tg.Calls("sendChatAction")) > 0 {
+		t.Error("a call was made during the pause")
+	}
+}
+
+func TestAStatusWhoseAnswerWasLostIsNotSentTwice(t *testing.T) {
+	tg := telegramtest.New(t)
+	tg.Fail("sendMessage", telegramtest.Fault{AfterEffect: true})
+	if err := channeltest.Send(t.Context(), openBot(t, tg.Config()), notice.Notice{Kind: notice.Status, Body: "x"}); channel.Classify(err).Class != channel.Skipped {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileArrivesWithItsNameAndCaption(t *testing.T) {
+	tg := telegramtest.New(t)
+	bot, path, content := openBot(t, tg.Config()), filepath.Join(t.TempDir(), "kept"), bytes.Repeat([]byte("\x00\xff\r\n--"), 100_000)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sendAll(t, bot, notice.Notice{Title: "a <report>", File: &notice.File{Name: "报告 \"1\"\r\n.pdf", Path: path}}, "")
+	if m := tg.Owner().Messages()[0]; m.Text != "a <report>" || m.File.Name != `报告 "1" .pdf` || !bytes.Equal(m.File.Content, content) {
+		t.Errorf("got %q under %q", m.File.Name, m.Text)
+	}
+	if err := channeltest.Send(t.Context(), bot, notice.Notice{File: &notice.File{Name: "empty"}}); channel.Classify(err).Class != channel.Refused {
+		t.Errorf("an empty file gives %v", err)
+	}
+}
+
+func TestDownloadsAreLimited(t *testing.T) {
+	l := listen(t)
+	l.tg.Owner().SendFile("a.txt", []byte("12345"), "")
+	l.tg.Owner().SendFile("big.bin", make([]byte, 20<<20+1), "")
+	heard := l.heard()
+	small, big := heard[0].Files[0], heard[1].Files[0]
+	var got bytes.Buffer
+	if err := l.bot.Download(t.Context(), small, &got, 5); err != nil || got.String() != "12345" {
+		t.Fatalf("got %q, %v", got.String(), err)
+	}
+	for file, limit := range map[channel.Attachment]int64{small: 4, {Ref: small.Ref}: 4, big: 100 << 20, {Ref: big.Ref}: 100 << 20} {
+		if err := l.bot.Download(t.Context(), file, &got, limit); !errors.Is(err, channel.ErrTooBig) {
+			t.Errorf("%+v within %d gives %v", file, limit, err)
+		}
+	}
+	l.tg.Fail(telegramtest.Download, telegramtest.Fault{}, telegramtest.Fault{})
+	if err := l.bot.Download(t.Context(), small, &got, 5); err == nil || strings.Contains(err.Error(), "AAfake") {
+		t.Errorf("a dropped download gives %v", err)
+	}
+}
+
+func TestTheChannelsOwnProxyIsUsed(t *testing.T) {
+	tg := telegramtest.New(t)
+	proxy := httptest.NewServer(tg) // A plain request to a proxy differs only in its full address.
+	defer proxy.Close()
+	direct := httptest.NewServer(http.NotFoundHandler())
+	defer direct.Close()
+	sendAll(t, openBot(t, strings.Replace(tg.Config(), tg.URL, direct.URL, 1)+fmt.Sprintf("proxy = %q", proxy.URL)), notice.Notice{Body: "through"}, "")
+	tg.Owner().Wait("through")
+}
+
+func TestSettingsAsPeopleWriteThem(t *testing.T) {
+	parse := func(lines string) (*telegram.Settings, error) {
+		schema := config.Schema{Channels: map[string]func() any{"telegram": telegram.Type().Settings}}
+		parsed, err := config.Parse([]byte("[[channel]]\ntype = 'telegram'\n"+lines), schema, func(string) string { return "" })
+		if err != nil {
+			return nil, err
+		}
+		return parsed.Channels[0].Settings.(*telegram.Settings), nil
+	}
+	s, err := parse("bot_token = \" bot1:abc\\n\"\nchat_id = -1001234567890\nowners = ['+42', 7]\napi_base = 'http://127.0.0.1:1/'")
+	if err != nil || s.BotToken != "1:abc" || s.ChatID != "-1001234567890" || !slices.Equal(s.Owners, []string{"42", "7"}) || s.APIBase != "http://127.0.0.1:1" {
+		t.Fatalf("got %+v, %v", s, err)
+	}
+	for lines, key := range map[string]string{
+		"": "bot_token", "bot_token = '1:SECRET/../x'": "bot_token", "bot_token = '1:SECRET'\nowners = ['@me']": "owners",
+		"bot_token = '1:SECRET'\nowners = [-5]": "owners", "bot_token = '1:SECRET'\nchat_id = 'me'": "chat_id", "bot_token = '1:SECRET'\napi_base = 'x'": "api_base",
+	} {
+		if _, err := parse(lines); err == nil || !strings.Contains(err.Error(), key) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q gives %v", lines, err)
+		}
+	}
+}
