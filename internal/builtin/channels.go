@@ -4,7 +4,9 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/channel/command"
 	"earshot/internal/channel/ntfy"
+	"earshot/internal/channel/openpets"
 	"earshot/internal/channel/telegram"
+	"earshot/internal/channel/url"
 	"earshot/internal/channel/wechat"
 )
 
@@ -15,5 +17,7 @@ func Channels() []channel.Type {
 		telegram.Type(),
 		wechat.Type(),
 		command.Type(),
+		url.Type(),
+		openpets.Type(),
 	}
 }

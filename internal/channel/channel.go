@@ -82,6 +82,8 @@ type Type struct {
 	Settings func() any
 	// Open does no network I/O. It runs again, for a new Channel, whenever the section changes.
 	Open func(Env) (Channel, error)
+	// Display is set in place of Open by a type that shows moods and takes no notices.
+	Display func(Env) Display
 }
 
 // Env is what the daemon gives a channel.

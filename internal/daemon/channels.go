@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"earshot/internal/builtin"
 	"earshot/internal/channel"
 	"earshot/internal/config"
 	"earshot/internal/notice"
@@ -23,6 +22,9 @@ func wireChannels(p *parts) error {
 		before := p.outbox.Outlets()
 		var outlets []outbox.Outlet
 		for _, section := range settings.Channels {
+			if typeOf(section).Display != nil {
+				continue
+			}
 			if i := slices.IndexFunc(before, func(o outbox.Outlet) bool { return reflect.DeepEqual(o.Section, section) }); i >= 0 {
 				outlets = append(outlets, before[i])
 			} else {
@@ -52,9 +54,7 @@ func (p *parts) openChannel(section config.Channel) outbox.Outlet {
 		outlet.Problem = &channel.Error{Class: channel.Setup, Cause: section.Fault, Cure: "mend it or set it to nothing, then run `earshot restart` in that shell"}
 		return outlet
 	}
-	types := builtin.Channels()
-	kind := types[slices.IndexFunc(types, func(t channel.Type) bool { return t.Name == section.Type })]
-	opened, err := kind.Open(channel.Env{Section: section, Config: p.settings.Get, DB: p.db, Log: p.log.With("channel", section.Name), Secrets: p.secrets})
+	opened, err := typeOf(section).Open(p.channelEnv(section))
 	if err != nil {
 		outlet.Problem = channel.Classify(err)
 	} else {

@@ -9,6 +9,7 @@ func features() []func(*parts) error {
 		wireChat,
 		wireNtfy,
 		wireTelegram,
+		wireDisplays,
 		wirePage,
 		wireSMS,
 		wireRooms,

@@ -1,0 +1,96 @@
+// Package openpets shows the agents' mood on an OpenPets desktop pet, in fixed phrases.
+package openpets
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/config"
+	"earshot/internal/text"
+)
+
+const (
+	// maxLine is the protocol's limit on a line, and on the discovery file.
+	maxLine = 16 << 10
+	timeout = 2 * time.Second
+)
+
+// Type is the OpenPets channel. It has no keys of its own.
+func Type() channel.Type {
+	return channel.Type{
+		Name:     "openpets",
+		Settings: func() any { return new(struct{}) },
+		Display:  func(env channel.Env) channel.Display { return pet{env.Config} },
+	}
+}
+
+type pet struct{ config func() *config.Config }
+
+// phrase is all that the pet ever says; when idle, nothing.
+func phrase(mood channel.Mood, language text.Lang) string {
+	switch mood {
+	case channel.Thinking:
+		return language.T("Thinking…", "思考中…")
+	case channel.Waiting:
+		return language.T("Waiting for you", "等你回复")
+	case channel.Success:
+		return language.T("Done!", "完成啦！")
+	case channel.Failure:
+		return language.T("Something went wrong", "出错了")
+	}
+	return ""
+}
+
+type request struct {
+	ID      string            `json:"id"`
+	Version int               `json:"version"`
+	Token   string            `json:"token"`
+	Method  string            `json:"method"`
+	Params  map[string]string `json:"params"`
+}
+
+// Show reads the discovery file each time, as the app makes a new token whenever it starts.
+// The moods have the names of the app's reactions.
+func (p pet) Show(ctx context.Context, mood channel.Mood) error {
+	app, found, err := discover()
+	if !found {
+		return err
+	}
+	call := request{rand.Text(), 1, app.Token, "pet.react", map[string]string{"reaction": string(mood)}}
+	if words := phrase(mood, p.config().Language); words != "" {
+		call.Method, call.Params["message"] = "pet.say", words
+	}
+	var reply struct {
+		OK    bool
+		Error struct{ Code string }
+	}
+	// An app that has crashed or is quitting leaves its file behind, and is as good as absent.
+	if answered := exchange(ctx, app, call, &reply) == nil; !answered || reply.OK {
+		return nil
+	}
+	return &channel.Error{Cause: "OpenPets refused the message: " + text.Line(reply.Error.Code, 60), Cure: "restart OpenPets"}
+}
+
+func exchange(ctx context.Context, app discovery, call request, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn, err := app.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err := json.NewEncoder(conn).Encode(call); err != nil {
+		return err
+	}
+	line, err := bufio.NewReader(io.LimitReader(conn, maxLine)).ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(line, reply)
+}

@@ -1,0 +1,54 @@
+package url
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"earshot/internal/channel"
+)
+
+const checkAddress = "check the channel's `url` against the service's settings"
+
+// statusPattern finds an HTTP status in an error's words, which is all that most services keep of it.
+// ntfy adds two digits of its own.
+var statusPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[ ("])([45]\d\d)(?:\d\d\)|$|[ )":])`)
+})
+
+// classify never gives up on a message: what it cannot tell apart is tried again, and lets the others by.
+func classify(err error, address *url.URL) *channel.Error {
+	failure := &channel.Error{Class: channel.Aside, Cause: scrub(err.Error(), address), Cure: checkAddress}
+	// Some services keep only the words of the HTTP client's error, which begin: Post "address".
+	if _, ok := errors.AsType[net.Error](err); ok || strings.Contains(err.Error(), ` "http`) {
+		failure.Class, failure.Cure = channel.Passing, "check the network, and the host in the channel's `url`"
+		return failure
+	}
+	if reply, ok := errors.AsType[*textproto.Error](err); ok { // SMTP's codes are not HTTP's.
+		if reply.Code < 500 {
+			failure.Class = channel.Passing
+		} else if reply.Code >= 530 && reply.Code <= 535 {
+			failure.Class = channel.Setup
+		}
+		return failure
+	}
+	var status int
+	if match := statusPattern().FindStringSubmatch(failure.Cause); match != nil {
+		status, _ = strconv.Atoi(match[1])
+	}
+	switch {
+	case status == http.StatusTooManyRequests:
+		failure.Class, failure.Cure, failure.After = channel.Throttled, "wait: the service limits how much may be sent", throttleWait
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:
+		failure.Class = channel.Setup
+	case status >= http.StatusInternalServerError:
+		failure.Class, failure.Cure = channel.Passing, "wait: the service has a fault"
+	}
+	return failure
+}

@@ -1,0 +1,189 @@
+package url
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nicholas-fedor/shoutrrr/pkg/router"
+	"github.com/nicholas-fedor/shoutrrr/pkg/types"
+
+	"earshot/internal/channel"
+	"earshot/internal/config"
+	"earshot/internal/notice"
+	"earshot/internal/text"
+)
+
+const (
+	// patience is how long one attempt waits; abandonAfter, how long its call may go on unattended.
+	patience     = 30 * time.Second
+	abandonAfter = 6 * time.Minute // Discord's sender retries by itself for five.
+	// throttleWait stands in for Retry-After, which shoutrrr does not pass on.
+	throttleWait = 30 * time.Second
+	maxTitle     = 250
+)
+
+type sender struct {
+	address *url.URL
+	service service
+	config  func() *config.Config
+
+	mu   sync.Mutex
+	last *call
+}
+
+// call is one use of shoutrrr, which cannot be cancelled and often has no time limit. So it may outlive
+// its attempt; a retry then waits for it rather than sending the message a second time.
+type call struct {
+	message string // Its ID.
+	began   time.Time
+	done    chan struct{}
+	client  types.Service
+	err     error
+}
+
+func open(env channel.Env) (channel.Channel, error) {
+	address, err := url.Parse(env.Section.Settings.(*Settings).URL)
+	if err != nil {
+		return nil, channel.WithoutURL(err)
+	}
+	env.Secrets.Add(credentials(address)...)
+	if env.Section.Proxy != "" {
+		return nil, &channel.Error{
+			Class: channel.Setup, Cause: "a url channel cannot have a `proxy` of its own, so it sends nothing",
+			Cure: "remove that line; most services follow HTTPS_PROXY and NO_PROXY, as set when you run `earshot restart`",
+		}
+	}
+	s := &sender{address: address, config: env.Config}
+	s.service, _ = serviceFor(schemeOf(address))
+	for key := range address.Query() {
+		if strings.EqualFold(key, "title") || strings.EqualFold(key, "subject") {
+			s.service.title = nil // The address's own title stays.
+		}
+	}
+	if !s.service.logsIn {
+		if _, err := connect(address); err != nil {
+			return nil, &channel.Error{Class: channel.Setup, Cause: scrub(err.Error(), address), Cure: checkAddress}
+		}
+	}
+	return s, nil
+}
+
+// connect does what shoutrrr's router does, but keeps the reason why an address is wrong.
+func connect(address *url.URL) (client types.Service, err error) {
+	defer contain(&err)
+	if client, err = new(router.ServiceRouter).NewService(schemeOf(address)); err != nil {
+		return nil, err
+	}
+	own := new(*address)
+	if own.Scheme != schemeOf(own) {
+		custom, ok := client.(types.CustomURLService)
+		if !ok {
+			return nil, router.ErrCustomURLsNotSupported
+		} else if own, err = custom.GetConfigURLFromCustom(own); err != nil {
+			return nil, err
+		}
+	}
+	if err := client.Initialize(own, log.New(io.Discard, "", 0)); err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+// contain turns a panic into an error: some services index into an address without checking it,
+// and Zulip's sender panics on a network error.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the service's sender failed: %v", cause)
+	}
+}
+
+func (s *sender) Traits() channel.Traits {
+	return channel.Traits{MaxText: s.service.maxText - maxTitle}
+}
+
+// Split makes one message, with the title, if it goes apart, as its Plain.
+func (s *sender) Split(n notice.Notice) []channel.Part {
+	title, body := "", n.Text()
+	if s.service.title != nil {
+		title = "Earshot"
+		if n.Title != "" && n.Body != "" && len(n.Title) <= maxTitle {
+			title, body = n.Title, n.Body
+		}
+	}
+	if body = text.Visible(strings.ReplaceAll(body, "\r\n", "\n")); s.service.inert != nil {
+		body = s.service.inert(body)
+	}
+	if strings.TrimSpace(body) == "" {
+		return nil
+	}
+	if room := s.service.maxText - len(title); len(body) > room {
+		note := s.config().Language.T("\n… (cut to fit)", "\n……（已截断）")
+		body = text.Head(body, room-len(note)) + note
+	}
+	return []channel.Part{{Text: body, Plain: title}}
+}
+
+func (s *sender) Send(ctx context.Context, m channel.Message) (channel.Receipt, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		c := s.callFor(m)
+		select {
+		case <-ctx.Done():
+			return channel.Receipt{}, &channel.Error{Cause: "the service does not answer", Cure: "check the network, and the host in the channel's `url`"}
+		case <-c.done:
+		}
+		if c.message != m.ID {
+			continue
+		} else if c.err == nil {
+			return channel.Receipt{}, nil
+		}
+		return channel.Receipt{}, classify(c.err, s.address)
+	}
+}
+
+// callFor returns the call that is under way, or one that delivered m late, and otherwise starts one.
+func (s *sender) callFor(m channel.Message) *call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := &call{message: m.ID, began: time.Now(), done: make(chan struct{})}
+	if last := s.last; last != nil {
+		select {
+		case <-last.done:
+			if last.message == m.ID && last.err == nil {
+				return last
+			}
+			if s.service.logsIn {
+				next.client = last.client
+			}
+		default:
+			if time.Since(last.began) < abandonAfter {
+				return last
+			}
+		}
+	}
+	s.last = next
+	go s.run(next, m.Part)
+	return next
+}
+
+func (s *sender) run(c *call, part channel.Part) {
+	defer close(c.done)
+	defer contain(&c.err)
+	if c.client == nil {
+		if c.client, c.err = connect(s.address); c.err != nil {
+			return
+		}
+	}
+	params := types.Params{}
+	if s.service.title != nil {
+		params.SetTitle(s.service.title(part.Plain))
+	}
+	c.err = c.client.Send(part.Text, &params)
+}

@@ -1,0 +1,36 @@
+package daemon
+
+import (
+	"slices"
+
+	"earshot/internal/builtin"
+	"earshot/internal/channel"
+	"earshot/internal/config"
+	"earshot/internal/mood"
+)
+
+func wireDisplays(p *parts) error {
+	follower := new(mood.Follower)
+	p.sessions.Observe(follower.OnEvent)
+	p.asks.Observe(follower.OnAsk)
+	p.settings.OnChange(func(settings *config.Config) {
+		var screens []mood.Screen
+		for _, section := range settings.Channels {
+			if kind := typeOf(section); kind.Display != nil {
+				screens = append(screens, mood.Screen{Section: section, Display: kind.Display(p.channelEnv(section))})
+			}
+		}
+		follower.Use(screens)
+	})
+	p.tasks, p.listeners = append(p.tasks, follower.Run), append(p.listeners, follower.Health)
+	return nil
+}
+
+func typeOf(section config.Channel) channel.Type {
+	types := builtin.Channels()
+	return types[slices.IndexFunc(types, func(t channel.Type) bool { return t.Name == section.Type })]
+}
+
+func (p *parts) channelEnv(section config.Channel) channel.Env {
+	return channel.Env{Section: section, Config: p.settings.Get, DB: p.db, Log: p.log.With("channel", section.Name), Secrets: p.secrets}
+}
