@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,6 +15,12 @@ import (
 
 func TestDshSettingsHaveAnEarshotSection(t *testing.T) {
 	d := startDsh(t)
+	for _, name := range []string{"xdg-open", "open"} {
+		opener := d.box.WriteFile(filepath.Join(d.box.Bin, name), "#!/bin/sh\necho \"$1\" >\"$HOME/opened\"\n")
+		if err := os.Chmod(opener, 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
 	tab := browser.Start(d.box)
 	tab.Open(d.URL)
 	tab.Press("Continue")
@@ -27,15 +35,22 @@ func TestDshSettingsHaveAnEarshotSection(t *testing.T) {
 		t.Errorf("the topic has %+v", got)
 	}
 
+	tab.Press("Open Earshot")
+	tab.WaitText("Opened on the computer")
+	rig.WaitFor(t, "the daemon to start a browser", func() bool {
+		opened, _ := os.ReadFile(filepath.Join(d.box.Home, "opened"))
+		return len(opened) > 0
+	})
+
 	d.ntfy.Stop()
 	tab.Press("Send test")
 	tab.WaitText("Not delivered yet")
 	tab.WaitText("ntfy · stopped")
-	for _, action := range []string{"health", "test"} {
+	for _, action := range []string{"health", "test", "open"} {
 		var reply json.RawMessage
 		d.Call("/earshot/"+action, rig.Args{}, &reply)
-		if strings.Contains(string(reply), d.topic) {
-			t.Errorf("%s gives the topic away: %s", action, reply)
+		if strings.Contains(string(reply), d.topic) || action != "health" && string(reply) != "{}" {
+			t.Errorf("%s gives away %s", action, reply)
 		}
 	}
 
