@@ -43,8 +43,7 @@ func TestRoomWake(t *testing.T) {
 	var woken, bare []time.Duration
 	count := 0
 	for burst := range bursts {
-		// Past the minimum spacing, and at another phase of the server's half-second tick each time.
-		time.Sleep(8*time.Second + time.Duration(burst)*55*time.Millisecond)
+		time.Sleep(8 * time.Second) // The minimum spacing.
 		count += len(wakes)
 		for len(wakes) > 0 {
 			<-wakes
@@ -58,6 +57,8 @@ func TestRoomWake(t *testing.T) {
 			}
 			seen <- time.Now()
 		}()
+		// Each burst meets another phase of the server's half-second tick.
+		time.Sleep(time.Duration(burst) * 55 * time.Millisecond)
 		for range 5 {
 			time.Sleep(200 * time.Millisecond)
 			server.Post("lobby", "alice", "hello")
@@ -77,8 +78,8 @@ func TestRoomWake(t *testing.T) {
 }
 
 func TestRoomIdlePolls(t *testing.T) {
-	// A whole number of both the 10 s waits and the 16 s checks.
-	const span = 80 * time.Second
+	// A whole number of both the 10 s waits and the 16 s checks, and longer than an old server's probes are apart.
+	const span = 160 * time.Second
 	rooms := strings.Fields("a b c d e")
 	oldServer, _, _ := watchingRooms(t, technocoretest.Old, rooms...)
 	newServer, _, _ := watchingRooms(t, technocoretest.New, rooms...)

@@ -137,12 +137,12 @@ func (w *Watcher) add(ctx context.Context, key, typed string, mode Mode) (string
 	}
 	f.rejoin(s)
 
-	said := lang.F("Watching %s from now on (%s).", "从现在起关注 %s(%s)。", s.Name, s.Mode)
+	said := lang.F("Watching %s from now on (%s).", "从现在起关注 %s（%s）。", s.Name, s.Mode)
 	if s.Name != room {
-		said += lang.T(" The room is private, so this alias stands for it everywhere.", "这是私密房间,各处都以此别名显示。")
+		said += lang.T(" The room is private, so this alias stands for it everywhere.", "这是私密房间，各处都以此别名显示。")
 	}
 	if !found {
-		said += lang.T(" The room is empty or unknown; check its spelling.", "该房间为空或不存在,请检查拼写。")
+		said += lang.T(" The room is empty or unknown; check its spelling.", "该房间为空或不存在，请检查拼写。")
 	}
 	return said, nil
 }
@@ -213,7 +213,7 @@ func (w *Watcher) change(in scope, r Request) (string, error) {
 	case r.Verb == "remove":
 		return lang.F("No longer watching %s.", "不再关注 %s。", s.Name), nil
 	case s.Paused:
-		return lang.F("%s is in %s mode, and paused.", "%s 的模式为 %s,已暂停。", s.Name, s.Mode), nil
+		return lang.F("%s is in %s mode, and paused.", "%s 的模式为 %s，已暂停。", s.Name, s.Mode), nil
 	}
 	return lang.F("%s is in %s mode.", "%s 的模式为 %s。", s.Name, s.Mode), nil
 }
@@ -247,11 +247,11 @@ func (w *Watcher) pause(ctx context.Context, in scope, typed string, paused bool
 		reads.Go(func() error {
 			lines[i] = lang.F("Resumed %s", "已恢复 %s", s.Name)
 			if s.closed > 0 {
-				lines[i] += lang.T(" for when its session is open.", ",会话打开后生效。")
+				lines[i] += lang.T(" for when its session is open.", "，会话打开后生效。")
 			} else if page, err := f.read(ctx, s, 0); err != nil {
-				lines[i] += lang.F("; what came meanwhile is not known yet (%v).", ";暂时无法得知期间的消息(%v)。", err)
+				lines[i] += lang.F("; what came meanwhile is not known yet (%v).", "；暂时无法得知期间的消息（%v）。", err)
 			} else {
-				lines[i] += lang.F(": %d unread; gaps: %s.", ":%d 条未读;缺口:%s。", page.Unread, gapList(lang, page.Gaps, page.OlderGaps))
+				lines[i] += lang.F(": %d unread; gaps: %s.", "：%d 条未读；缺口：%s。", page.Unread, gapList(lang, page.Gaps, page.OlderGaps))
 			}
 			return nil
 		})

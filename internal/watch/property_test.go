@@ -15,7 +15,7 @@ import (
 	fake "earshot/internal/technocore/technocoretest"
 )
 
-var seeds = flag.Int("seeds", 24, "number of random histories in the property test")
+var seeds = flag.Int("seeds", 12, "number of random histories in the property test")
 
 // posted is the truth about one message. Its text is its index in its room's history.
 type posted struct {

@@ -128,13 +128,13 @@ func messageLine(m technocore.Message, private aliases) string {
 func (p Page) words(lang text.Lang) string {
 	var out []string
 	if len(p.Gaps) > 0 {
-		out = append(out, lang.F("Gaps in %s: %s.", "%s 的缺口:%s。", p.Room, gapList(lang, p.Gaps, p.OlderGaps)))
+		out = append(out, lang.F("Gaps in %s: %s.", "%s 的缺口：%s。", p.Room, gapList(lang, p.Gaps, p.OlderGaps)))
 	}
 	if p.Count == 0 {
 		return strings.Join(append(out, lang.F("No new messages in %s.", "%s 没有新消息。", p.Room)), "\n")
 	}
 	return strings.Join(append(out,
 		text.Untrusted("the Technocore room "+p.Room, strings.Join(p.lines, "\n")),
-		lang.F("Marked %s as read; %d unread left in %s.", "已将 %s 标为已读;还有 %d 条未读(%s)。", span(p.First, p.Last), p.Unread, p.Room),
+		lang.F("Marked %s as read; %d unread left in %s.", "已将 %s 标为已读；还有 %d 条未读（%s）。", span(p.First, p.Last), p.Unread, p.Room),
 	), "\n")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"earshot/internal/technocore"
 )
 
 // Verb is one of the commands.
@@ -68,6 +70,9 @@ func Parse(words []string) (Request, error) {
 	r := Request{Verb: verb.Name}
 	if len(args) > 0 {
 		r.Room = args[0]
+		if err := technocore.CheckName(r.Room); err != nil && !isAlias(r.Room) {
+			return Request{}, err
+		}
 	}
 	switch {
 	case len(args) < 2:

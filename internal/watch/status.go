@@ -90,8 +90,9 @@ func (w *Watcher) Health() []health.Report {
 		if state.lastGood.After(report.LastPoll) {
 			report.LastPoll = state.lastGood
 		}
-		if state.failures > report.Errors {
-			report.Level, report.Errors = health.Red, state.failures
+		// A failure or two pass by themselves.
+		if report.Errors = max(report.Errors, state.failures); state.failures > 2 || technocore.Refused(state.problem) {
+			report.Level = health.Red
 			report.Cause, report.Cure = w.Secrets.Hide(state.problem.Error()), "see `earshot watch status`, and check technocore.origin"
 		}
 	}
@@ -129,7 +130,7 @@ func (s Status) words(lang text.Lang) string {
 	}
 	gaps := lang.F("gaps %d", "缺口 %d", s.Gaps)
 	if s.Lost > 0 {
-		gaps += lang.F(" (%d lost)", "(丢失 %d 条)", s.Lost)
+		gaps += lang.F(" (%d lost)", "（丢失 %d 条）", s.Lost)
 	}
 	polled := lang.T("not polled", "未轮询")
 	if !s.LastPoll.IsZero() {

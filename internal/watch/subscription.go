@@ -136,10 +136,12 @@ func nameFor(tx *store.Tx, room string) (string, error) {
 	return room, nil
 }
 
+func isAlias(typed string) bool { return strings.HasPrefix(strings.ToLower(typed), aliasPrefix) }
+
 // roomFor returns the room that a typed name or alias stands for.
 func roomFor(q store.Querier, typed string) (string, error) {
-	if alias := strings.ToLower(typed); strings.HasPrefix(alias, aliasPrefix) {
-		room, known, err := store.One(q, store.Column[string], `SELECT room FROM watch_aliases WHERE alias = ?`, alias)
+	if isAlias(typed) {
+		room, known, err := store.One(q, store.Column[string], `SELECT room FROM watch_aliases WHERE alias = ?`, strings.ToLower(typed))
 		if err == nil && !known {
 			err = errors.New("no room has that alias; `status` lists them")
 		}

@@ -44,8 +44,8 @@ func ownerNotice(lang text.Lang, news []subscription) notice.Notice {
 	}
 	return notice.Notice{
 		Title: "Technocore: " + roomNames(news),
-		Body:  lang.T("Activity from strangers (untrusted).\n", "来自陌生人的动态(不可信)。\n") + strings.Join(lines, "\n"),
-		Brief: lang.T("New activity in Technocore: ", "Technocore 有新动态:") + roomNames(news),
+		Body:  lang.T("Activity from strangers (untrusted).\n", "来自陌生人的动态（不可信）。\n") + strings.Join(lines, "\n"),
+		Brief: lang.T("New activity in Technocore: ", "Technocore 有新动态：") + roomNames(news),
 	}
 }
 
@@ -56,10 +56,10 @@ func agentCapNotice(perHour int) string {
 
 func ownerCapNotice(lang text.Lang, mode Mode, s session.Session, perHour int) notice.Notice {
 	body := lang.F("Rooms have reached the limit of %d notices an hour. Further messages are only counted for now.",
-		"房间通知已达每小时 %d 次的上限,之后的消息暂时只计数。", perHour)
+		"房间通知已达每小时 %d 次的上限，之后的消息暂时只计数。", perHour)
 	if mode == Wake {
 		body = lang.F("Rooms have woken %s %d times within an hour, which is the limit. Further messages are only counted for now.",
-			"房间在一小时内已唤醒 %s %d 次,达到上限。之后的消息暂时只计数。", text.Line(s.Name(), 80), perHour)
+			"房间在一小时内已唤醒 %s %d 次，达到上限。之后的消息暂时只计数。", text.Line(s.Name(), 80), perHour)
 	}
 	return notice.Notice{Title: "Technocore", Body: body}
 }
@@ -86,15 +86,15 @@ func newsLine(lang text.Lang, s subscription) string {
 		if len(s.Senders) == maxSenders {
 			more = "+"
 		}
-		line = lang.F("%d new (%s), senders: %s signed, %s unsigned", "%d 条新消息(%s),发送者:%s 个已签名,%s 个未签名",
+		line = lang.F("%d new (%s), senders: %s signed, %s unsigned", "%d 条新消息（%s），发送者：%s 个已签名，%s 个未签名",
 			count, span(s.Notified+1, s.Seen.Seq), strconv.Itoa(signed)+more, strconv.Itoa(len(s.Senders)-signed)+more)
 	}
 	if s.unread() > count {
-		line += lang.F("; %d unread in all", ";共 %d 条未读", s.unread())
+		line += lang.F("; %d unread in all", "；共 %d 条未读", s.unread())
 	}
 	gaps, older := s.gapsAfter(s.GapsNotified)
 	hidden := max(0, len(gaps)-maxNoticeGaps)
-	return line + lang.T("; gaps: ", ";缺口:") + gapList(lang, gaps[hidden:], older+hidden)
+	return line + lang.T("; gaps: ", "；缺口：") + gapList(lang, gaps[hidden:], older+hidden)
 }
 
 func gapList(lang text.Lang, gaps []Gap, older int) string {
@@ -105,7 +105,7 @@ func gapList(lang text.Lang, gaps []Gap, older int) string {
 	for _, g := range gaps {
 		item := lossWords(lang, g.Why)
 		if g.Last > 0 {
-			item = lang.F("%s lost (%s)", "%s 丢失(%s)", span(g.First, g.Last), item)
+			item = lang.F("%s lost (%s)", "%s 丢失（%s）", span(g.First, g.Last), item)
 		}
 		items = append(items, item)
 	}
