@@ -208,7 +208,7 @@ func (p *Pairer) awaitGuest(a *attempt) (*account, error) {
 			return open.Guest, nil
 		case time.Now().After(a.expires):
 			return nil, errors.New("the code expired unused" + trouble + "; run `earshot pair telegram` again")
-		case p.isPolled(a.settings):
+		case p.isPolled(a):
 			wakeup.Sleep(a.ctx, 200*time.Millisecond, nil)
 			continue
 		}
@@ -239,9 +239,10 @@ func (p *Pairer) pollForCode(a *attempt, offset int64) (int64, error) {
 	return cmp.Or(redeemed, &updates[len(updates)-1]).ID + 1, nil
 }
 
-func (p *Pairer) isPolled(wanted Settings) bool {
+// isPolled asks for the same route too: a pairing that brings a proxy may be the cure for a channel that cannot poll.
+func (p *Pairer) isPolled(a *attempt) bool {
 	return slices.ContainsFunc(p.Outbox.Outlets(), func(o outbox.Outlet) bool {
 		b, ok := o.Channel.(*bot)
-		return ok && b.Traits().TwoWay && b.settings.BotToken == wanted.BotToken
+		return ok && b.Traits().TwoWay && b.api.token == a.api.token && b.api.base == a.api.base && o.Section.Proxy == a.request.Proxy
 	})
 }

@@ -96,6 +96,17 @@ func TestPairingASecondOwnerNeedsNoTokenAndDisturbsNoPoll(t *testing.T) {
 	second.WaitAfter(second.Say("/help"), "/sessions")
 }
 
+func TestPairingAgainMendsAChannelThatCannotPoll(t *testing.T) {
+	t.Parallel()
+	tg, unreachable := telegramtest.New(t), telegramtest.New(t)
+	unreachable.Down()
+	e := testkit.New(t, unreachable.Config())
+	code, finish := startPairing(t, e, "", "--api-base", tg.URL)
+	tg.Owner().Say("/start " + code)
+	finish()
+	tg.Owner().WaitAfter(tg.Owner().Say("/help"), "/sessions")
+}
+
 func TestATokenFromAVariableStaysOutOfTheSettings(t *testing.T) {
 	t.Parallel()
 	tg := telegramtest.New(t)

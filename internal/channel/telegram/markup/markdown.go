@@ -11,7 +11,20 @@ import (
 )
 
 // Markdown adds rendered Markdown. Only marks are taken away, never words.
-func (t *Text) Markdown(markdown string) { t.render(documentParser(), clean(markdown), nil) }
+func (t *Text) Markdown(markdown string) {
+	markdown = clean(markdown)
+	for paragraph := range strings.SplitSeq(markdown, "\n\n") {
+		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_") > maxMarks {
+			t.write(markdown, nil)
+			return
+		}
+	}
+	t.render(documentParser(), markdown, nil)
+}
+
+// maxMarks bounds the parser's time, which grows with the square of a paragraph's unmatched marks.
+// A text with more is data rather than prose, and is shown as it is.
+const maxMarks = 4000
 
 func (t *Text) render(syntax parser.Parser, markdown string, tags []tag) {
 	source := []byte(markdown)

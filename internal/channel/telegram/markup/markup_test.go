@@ -161,6 +161,13 @@ func TestWhatIsShownGrowsOnlyWithTheSource(t *testing.T) {
 	}
 }
 
+func TestATextOfLittleButMarksIsNotParsed(t *testing.T) {
+	source := "**a** " + strings.Repeat("[a](", maxMarks)
+	if got := rendered(source).shown.String(); got != source {
+		t.Errorf("got %.40q", got)
+	}
+}
+
 func FuzzMarkdown(f *testing.F) {
 	f.Add(strings.Join(marks, "a"), uint8(1))
 	f.Add("a\n|a|b|\n|-|-|\n|[x](https://a.b)|**y**|\n> - ```go\n> x", uint8(90))

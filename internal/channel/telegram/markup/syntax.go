@@ -75,6 +75,7 @@ func (dunderName) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Nod
 	if !bytes.HasPrefix(line, []byte("__")) {
 		return nil
 	}
+	line = line[:min(len(line), 100)]
 	name := line[:len(line)-len(bytes.TrimLeftFunc(line, isWordRune))]
 	if len(name) < 5 || !bytes.HasSuffix(name, []byte("__")) {
 		return nil
