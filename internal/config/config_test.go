@@ -72,7 +72,7 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 
 func TestAFaultIsNamedWithItsLineAndNeverItsValue(t *testing.T) {
 	for file, want := range map[string]string{
-		"\n\nlangauge = 'en'":                                     "line 3: langauge is not a setting here",
+		"\n\nlingo = 'en'":                                        "line 3: lingo is not a setting here",
 		"[notify]\n# c\ndesk_grace = 30":                          "line 3: desk_grace must be a time with its unit",
 		"[notify]\npings_per_hour = -1":                           "line 2: pings_per_hour must be a whole number",
 		"\n[hosts.vim]\nnotify = 'on'":                            "line 2: vim is not a host",

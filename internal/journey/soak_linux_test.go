@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -111,9 +112,13 @@ func (s *soak) agent(name string) testkit.DriverFunc {
 		report := s.agents[name].Report
 		switch c.Verb {
 		case session.Prompt:
-			s.prompted[name+" "+c.Text]++
+			reply := ""
+			for line := range strings.SplitSeq(c.Text, "\n") { // Messages sent in one second are one prompt.
+				s.prompted[name+" "+line]++
+				reply += "reply to " + line + "\n"
+			}
 			report(session.Event{Session: c.Session, Kind: session.Prompted, Command: c.ID, Text: c.Text})
-			report(session.Event{Session: c.Session, Kind: session.Finished, Text: "reply to " + c.Text})
+			report(session.Event{Session: c.Session, Kind: session.Finished, Text: reply})
 		case session.Answer:
 			s.answers[c.Ask] = append(s.answers[c.Ask], c.Answer.Allow)
 			report(session.Event{Session: c.Session, Kind: session.Resolved, Resolution: &ask.Resolution{ID: c.Ask, Outcome: ask.Answered, By: ask.Phone}})
@@ -292,8 +297,10 @@ func (s *soak) owed() (owed []string) {
 	defer s.mu.Unlock()
 	for _, prompt := range s.prompts {
 		expect("Telegram", telegram.String(), "reply to "+markPattern.FindString(prompt))
-		if s.prompted[prompt] > 1 || len(s.prompted) > len(s.prompts) {
-			s.T.Fatalf("the agents got %v for %v", s.prompted, s.prompts)
+	}
+	for prompt, times := range s.prompted {
+		if times > 1 || !slices.Contains(s.prompts, prompt) {
+			s.T.Fatalf("%q was prompted %d times, and sent: %v", prompt, times, slices.Contains(s.prompts, prompt))
 		}
 	}
 	for mark, allow := range s.meant {
