@@ -104,6 +104,7 @@ func TestCodexAnswersToThePhone(t *testing.T) {
 	asks := func(step rig.Step, button, shown, dialog string) (string, telegramtest.Message) {
 		t.Helper()
 		d.waitSession(session.Idle)
+		d.WaitGone("Would you like")
 		gate := rig.NewGate(t)
 		prompt := d.script(gate.Hold(step), rig.Say("Went on."))
 		d.Submit(prompt)
@@ -158,7 +159,7 @@ func TestCodexAnswersToThePhone(t *testing.T) {
 	_, card = asks(codexEscalates("touch stopped"), "Allow", "touch stopped", run)
 	d.say("/stop", "Stopped")
 	d.phone.WaitEdit(card, "Expired")
-	d.waitSession(session.Idle)
+	d.WaitGone(run)
 	d.takesPromptsFromThePhone()
 }
 

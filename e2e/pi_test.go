@@ -201,7 +201,7 @@ func TestPiAnswersToThePhone(t *testing.T) {
 	d.WaitText("1. [x] Hall")
 	d.Press("Down", "Down", "Enter")
 	d.WaitText("3. [x] Shed")
-	d.Press("Up", "Enter")
+	d.Press("Down", "Down", "Down", "Down", "Enter")
 	d.WaitText("(2/2) By when?")
 	d.Submit("Friday")
 	d.wantResult(prompt, "earshot_ask", "Answer: Hall; Shed\n\nQuestion: By when?\nAnswer: Friday")
@@ -223,6 +223,7 @@ func TestPiIsStartedAndResumedFromThePhone(t *testing.T) {
 	first := d.script(rig.Call("bash", rig.Args{"command": "touch made-here"}), rig.Call("gate", nil),
 		piQuestion(rig.Args{"question": "Which name?"}), rig.Say("Started."))
 	d.phone.Say(first)
+	d.model.WaitPrompt(first)
 	d.phone.Tap(d.phone.WaitButton("Allow", "Private body"), "Allow")
 	d.wantResult(first, "gate", "confirmed: true")
 	d.phone.Reply(d.phone.Wait("Which name?"), "Otter")

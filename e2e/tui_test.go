@@ -48,6 +48,11 @@ func prepareTUI(t *testing.T, host string, withChat bool) *tui {
 	}
 	d.configure("")
 	d.box.Run("earshot", "install", host)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(d.box.Try("earshot", "status").Stdout, d.box.Try("earshot", "log").Stdout)
+		}
+	})
 	return d
 }
 

@@ -67,6 +67,10 @@ func (r remote) Do(ctx context.Context, command session.Command) (session.Result
 }
 
 func (d *Desk) drive(ctx context.Context, peer link.Peer, key string) (link.None, error) {
+	// A session's first event may be in the spool, and whoever waits for its driver must find it.
+	if err := d.CatchUp(); err != nil {
+		return link.None{}, err
+	}
 	defer d.Control.Attach(key, remote{peer.Conn})()
 	<-ctx.Done()
 	return link.None{}, nil

@@ -74,7 +74,6 @@ func (w *watcher) say(ctx context.Context, t *thread, command session.Command) e
 	if !t.active {
 		// The next command may come before the server's word that the thread is at work.
 		w.joinTurn(t, turn{ID: started.Turn.ID})
-		t.turn.sent = commandMark + command.ID
 		w.statusChanged(t, status{"active"})
 	}
 	return nil

@@ -49,6 +49,9 @@ type turn struct {
 
 func (t turn) running() bool { return t.Status == "inProgress" }
 
+// cutShort is how the history shows a turn whose end was never recorded.
+func (t turn) cutShort() bool { return t.Status == "interrupted" && t.CompletedAt == 0 }
+
 // end is the event of a turn that is no longer running. said is its reply, should its items lack one.
 func (t turn) end(said string) session.Event {
 	e := session.Event{Kind: session.Finished, Turn: t.ID, Outcome: session.Failed, Text: t.Error.Message}
@@ -58,8 +61,8 @@ func (t turn) end(said string) session.Event {
 		if said == "" {
 			e.Text = replyOf(t.Items)
 		}
-	case t.Status == "interrupted" && t.CompletedAt == 0:
-		e.Outcome = session.Died // So the history shows a turn whose server went without a word.
+	case t.cutShort():
+		e.Outcome = session.Died
 	case t.Status == "interrupted" && t.Error.Message == "":
 		e.Outcome = session.Stopped
 	case strings.Contains(cause, "Policy") || cause == "inferenceHookDenied" || cause == "tooManyDenials":

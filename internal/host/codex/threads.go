@@ -1,16 +1,11 @@
 package codex
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
 )
-
-// maxMissed is how many of a thread's turns are made up for at once.
-const maxMissed = 10
 
 // thread is one that the app server has loaded.
 //
@@ -48,7 +43,7 @@ func (w *watcher) find(id string, since time.Time) *thread {
 	if t.active {
 		w.subscribe(t, since, 0)
 	} else {
-		w.catchUp(t, since)
+		w.catchUp(t, gap{since: since})
 	}
 	return t
 }
@@ -74,7 +69,7 @@ func (w *watcher) adopt(info threadInfo) *thread {
 		kind = session.Seen
 		if s.Process != w.server && s.Process.Gone() {
 			// Its terminal has started a new server, and resumed it there.
-			w.catchUp(t, s.Updated.Add(-time.Minute))
+			w.catchUp(t, gap{since: s.Updated.Add(-time.Minute), settled: true})
 		}
 	}
 	w.report(t, session.Event{Kind: kind})
@@ -94,6 +89,9 @@ func (w *watcher) statusChanged(t *thread, now status) {
 	case t.active && !wasActive:
 		w.subscribe(t, justNow(), 0)
 	}
+	if !t.active && t.turn.id == "" {
+		w.release(t)
+	}
 }
 
 // subscribe joins a thread that is at work. The server then repeats its open requests.
@@ -102,7 +100,7 @@ func (w *watcher) subscribe(t *thread, since time.Time, tries int) {
 		return
 	}
 	if tries > 0 && !t.active {
-		w.catchUp(t, since)
+		w.catchUp(t, gap{since: since})
 		return
 	}
 	var resumed struct{ InitialTurnsPage struct{ Data []turn } }
@@ -117,12 +115,22 @@ func (w *watcher) subscribe(t *thread, since time.Time, tries int) {
 		return
 	}
 	t.subscribed = true
-	w.catchUp(t, since)
-	if latest := resumed.InitialTurnsPage.Data; len(latest) > 0 && latest[0].running() {
-		w.joinTurn(t, latest[0])
-	} else {
-		w.release(t)
+	var latest turn
+	if page := resumed.InitialTurnsPage.Data; len(page) > 0 {
+		latest = page[0]
 	}
+	if w.catchUp(t, gap{since: since, last: latest}); !latest.running() {
+		w.release(t)
+		return
+	}
+	w.joinTurn(t, turn{ID: latest.ID})
+	t.turn.late = true
+	w.joinTurn(t, latest)
+	w.later(promptPatience, func() {
+		if t.turn.id == latest.ID {
+			w.findPrompt(t)
+		}
+	})
 }
 
 // release unsubscribes from a thread that rests.
@@ -134,43 +142,12 @@ func (w *watcher) release(t *thread) {
 	w.later(wait, func() {
 		if t.subscribed && !t.active && t.turns == turns && w.call("thread/unsubscribe", object{"threadId": t.id}, nil) == nil {
 			// A turn may have begun just before, and now be out of sight.
-			if t.subscribed = false; w.readInboxFinds(t) {
+			t.subscribed = false
+			if w.readInbox(); t.active {
 				w.subscribe(t, justNow(), 0)
 			}
 		}
 	})
-}
-
-// readInboxFinds handles what has arrived, and reports whether the thread is then at work.
-func (w *watcher) readInboxFinds(t *thread) bool {
-	w.readInbox()
-	return t.active
-}
-
-// catchUp reports, oldest first, the turns that have ended since a time and are not yet reported.
-func (w *watcher) catchUp(t *thread, since time.Time) {
-	if t.quiet != "" {
-		return
-	}
-	var history struct{ Data []turn }
-	// A thread has no history before its first turn.
-	if err := w.call("thread/turns/list", object{"threadId": t.id, "limit": maxMissed}, &history); err != nil && !refused(err) {
-		w.failure = err
-	}
-	s, _, _ := session.Get(w.DB, session.Key(name, t.id))
-	missed := history.Data
-	if told := slices.IndexFunc(missed, func(past turn) bool { return past.ID == s.Turn.EndedAs }); told >= 0 {
-		missed = missed[:told]
-	}
-	for _, past := range slices.Backward(missed) {
-		ended := cmp.Or(past.CompletedAt, past.StartedAt)
-		awaited := s.State == session.Running && ended >= s.Turn.Started.Add(-time.Minute).Unix()
-		// A turn that died is news only while its session still waits for it.
-		if !past.running() && (awaited || past.CompletedAt >= since.Unix()) {
-			w.joinTurn(t, past)
-			w.turnEnded(t, past)
-		}
-	}
 }
 
 func (w *watcher) unloaded(t *thread) {

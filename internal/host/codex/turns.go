@@ -22,8 +22,8 @@ const (
 type progress struct {
 	id                 string
 	prompted, stopping bool
-	// sent is the id of the message with which Earshot began it. A thread's first turn is joined late, and may not show it.
-	sent string
+	// late means that it was joined after its start, so its prompt may have gone by.
+	late bool
 	// changes has each file change that is in progress, by item: its approval does not repeat them.
 	changes    map[string][]fileChange
 	doing      string
@@ -93,12 +93,11 @@ func (w *watcher) joinTurn(t *thread, seen turn) {
 		t.turn = progress{id: seen.ID, changes: map[string][]fileChange{}}
 	}
 	for _, it := range seen.Items {
-		switch {
-		case it.Type == "userMessage":
+		if it.Type == "userMessage" {
 			w.prompted(t, it, lately(seen.StartedAt))
-		case !t.turn.prompted:
+		} else if w.findPrompt(t); !t.turn.prompted {
 			// Codex began it by itself, as towards a goal or to compact the history.
-			w.prompted(t, item{ID: "start", ClientID: t.turn.sent}, lately(seen.StartedAt))
+			w.prompted(t, item{ID: "start"}, lately(seen.StartedAt))
 		}
 		if it.Status != "inProgress" || it.doing() == "" {
 			continue
@@ -141,6 +140,8 @@ func (w *watcher) itemCompleted(t *thread, n notification) {
 	w.confirm(t, n.Item)
 	switch it := n.Item; {
 	case n.TurnID != t.turn.id: // A command may outlast its turn.
+	case it.Type == "userMessage":
+		w.prompted(t, it, time.Time{}) // Its start may have come before the subscription.
 	case it.Type == "agentMessage" || it.Type == "plan":
 		t.turn.said = append(slices.DeleteFunc(t.turn.said, func(old item) bool { return old.Type == it.Type }), it)
 	case it.doing() != "":
@@ -154,9 +155,7 @@ func (w *watcher) itemCompleted(t *thread, n notification) {
 func (w *watcher) turnEnded(t *thread, ended turn) {
 	var said string
 	if t.turn.id == ended.ID {
-		if !t.turn.prompted && t.turn.sent != "" {
-			w.prompted(t, item{ID: "start", ClientID: t.turn.sent}, lately(ended.StartedAt))
-		}
+		w.findPrompt(t)
 		w.expire(t)
 		said, t.turn = replyOf(t.turn.said), progress{}
 	}

@@ -86,7 +86,7 @@ func (w *watcher) join(installed time.Time) error {
 	for _, s := range live {
 		if s.Host == name && !slices.Contains(loaded.Data, s.ID) {
 			gone := &thread{id: s.ID}
-			w.catchUp(gone, since)
+			w.catchUp(gone, gap{since: since, settled: true})
 			w.report(gone, session.Event{Kind: session.Closed, Process: s.Process})
 		}
 	}
