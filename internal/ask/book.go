@@ -11,6 +11,9 @@ import (
 
 // Book keeps every ask. The zero value works. All changes happen inside the caller's write.
 type Book struct {
+	// Hide, if set, masks the secrets in an ask once it closes. An open one must stay as its host put it.
+	Hide func(string) string
+
 	observers []func(*store.Tx, Record) error
 	changed   wakeup.Signal
 }
@@ -164,6 +167,9 @@ func (b *Book) expire(tx *store.Tx, records []Record, due func(Record) bool) err
 
 func (b *Book) close(tx *store.Tx, record Record, outcome Outcome, by Side) error {
 	record.State, record.Outcome, record.By, record.Closed = Closed, outcome, by, time.Now()
+	if b.Hide != nil {
+		record = record.masked(b.Hide)
+	}
 	return b.save(tx, record)
 }
 

@@ -68,14 +68,17 @@ func keep(e *Env, tx *store.Tx, chat session.Chat, c choice, messages ...message
 	if err != nil {
 		return err
 	}
-	held, err := placed(tx, kept, earlier.token)
-	c.token = newToken()
-	for _, m := range append(held, messages...) {
+	// One that is yet to be put has no buttons, so a backlog need not be moved again for each message.
+	if c.token = earlier.token; c.token == "" || !earlier.Asked.IsZero() {
+		c.token = newToken()
+		err = tx.Exec(`UPDATE chat_inbox SET place = ? WHERE state <> 'done' AND state = 'kept' AND place = ?`, c.token, earlier.token)
+	}
+	for _, m := range messages {
 		err = errors.Join(err, move(tx, m, kept, c.token))
 	}
 	tx.After(e.arrived.Raise)
 	tx.After(e.moved.Raise)
-	return errors.Join(err, dropEmptyChoices(tx),
+	return errors.Join(err, tx.Exec(`DELETE FROM chat_choices WHERE token = ?`, earlier.token),
 		tx.Exec(`INSERT INTO chat_choices (token, channel, chat, record) VALUES (?, ?, ?, ?)`, c.token, chat.Channel, chat.ID, store.JSON{V: c}))
 }
 

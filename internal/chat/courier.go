@@ -55,6 +55,15 @@ func (c courier) deliver(ctx context.Context, t task) error {
 	if err != nil {
 		return err
 	}
+	if t.m.state == sending {
+		// The daemon died with it on its way. Only a helper that has lived on can tell a repeat.
+		if s, err = t.awaitDriver(ctx); err != nil {
+			return err
+		} else if !s.Live() || s.Process != t.m.Job.SentTo || !t.Control.Outlives(s.Key) {
+			return c.keepBack(ctx, t, t.F("Earshot restarted while sending to %s, which may or may not have this.", "发给 %s 的途中 Earshot 重启了，无法确定它是否已收到。", t.label(s)))
+		}
+	}
+	waited := time.Since(t.m.Job.Queued)
 	paths, err := fetchFiles(ctx, t, s.Folder)
 	if errors.Is(err, channel.ErrTooBig) {
 		return t.finishWith(ctx, tooBigToReceive(t.Env, t.m))
@@ -68,8 +77,7 @@ func (c courier) deliver(ctx context.Context, t task) error {
 		} else if !free(s) {
 			continue
 		}
-		// After a restart its helper needs a moment to come back, or to be found dead.
-		if s, err = t.awaitSession(ctx, attachWait, func(s session.Session) bool { return !s.Live() || t.Control.Reachable(s.Key) }); err != nil {
+		if s, err = t.awaitDriver(ctx); err != nil {
 			return err
 		}
 	}
@@ -79,8 +87,20 @@ func (c courier) deliver(ctx context.Context, t task) error {
 		} else if err := c.resume(ctx, t, s); err != nil {
 			return c.keepBack(ctx, t, t.F("%s is closed, and could not be resumed: %s.", "%s 已关闭，且无法恢复：%s。", t.label(s), explain(t.Words, err)))
 		}
+	} else if waited > staleAfter && missedItsTurn(s, t.m.Job.Queued) {
+		return c.keepBack(ctx, t, t.F("Earshot was not running when %s became free.", "%s 空闲下来的时候 Earshot 没有运行。", t.label(s)))
 	}
 	return c.prompt(ctx, t, s, compose(t.m, paths))
+}
+
+// awaitDriver gives the session's helper a moment, after a restart, to come back or to be found dead.
+func (t task) awaitDriver(ctx context.Context) (session.Session, error) {
+	return t.awaitSession(ctx, attachWait, func(s session.Session) bool { return !s.Live() || t.Control.Reachable(s.Key) })
+}
+
+// missedItsTurn reports whether a session has long been free, or the desk has moved on, since text was queued.
+func missedItsTurn(s session.Session, queued time.Time) bool {
+	return !s.InTurn() && time.Since(s.Turn.Ended) > staleAfter || s.Turn.Origin == session.Person && s.Turn.Started.Sub(queued) > staleAfter
 }
 
 func (c courier) resume(ctx context.Context, t task, s session.Session) error {
@@ -102,8 +122,13 @@ func (c courier) resume(ctx context.Context, t task, s session.Session) error {
 }
 
 func (c courier) prompt(ctx context.Context, t task, s session.Session, words string) error {
+	current, _, err := session.Get(t.DB, s.Key) // A resume has changed its process.
+	if err != nil {
+		return err
+	}
 	claimed := false
-	err := t.DB.Write(func(tx *store.Tx) (err error) {
+	t.m.Job.SentTo = current.Process
+	err = t.DB.Write(func(tx *store.Tx) (err error) {
 		if claimed, err = isJob(tx, t.m); !claimed {
 			return err
 		}
@@ -118,7 +143,9 @@ func (c courier) prompt(ctx context.Context, t task, s session.Session, words st
 	}
 	prompting, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
-	if _, err := t.Control.Do(prompting, s.Key, command); err != nil {
+	if _, err := t.Control.Do(prompting, s.Key, command); errors.Is(err, session.ErrUnconfirmed) || errors.Is(err, context.DeadlineExceeded) {
+		return c.keepBack(ctx, t, t.F("%s may or may not have this: %s.", "无法确定 %s 是否已收到：%s。", t.label(s), explain(t.Words, err)))
+	} else if err != nil {
 		return c.keepBack(ctx, t, t.F("%s did not take this: %s.", "%s 没有收到这条消息：%s。", t.label(s), explain(t.Words, err)))
 	}
 	return t.finishWith(context.WithoutCancel(ctx), "")

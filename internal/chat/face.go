@@ -11,6 +11,7 @@ import (
 	"earshot/internal/ask"
 	"earshot/internal/channel"
 	"earshot/internal/notice"
+	"earshot/internal/outbox"
 	"earshot/internal/session"
 	"earshot/internal/text"
 )
@@ -120,6 +121,9 @@ func (f face) draw(n notice.Notice, can channel.Traits) (cards []notice.Notice, 
 		return nil, err
 	}
 	n.Title, n.Brief, n.Markdown = f.mark()+" "+f.code+" · "+f.asker(s), "", f.ask.Kind == ask.Approval
+	if f.shown.At.Sub(f.ask.Opened) > outbox.Late {
+		n.Title += " · " + text.Clock(f.ask.Opened, f.shown.At)
+	}
 	plain := f.clean(f.content(asIs, asIs))
 	long := len(plain) > inlineLimit
 	switch {

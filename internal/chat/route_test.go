@@ -141,7 +141,7 @@ func TestASlowHostOrDownloadHoldsUpNothingElse(t *testing.T) {
 		close(w.phone.stall)
 		w.pass(commandWait)
 		w.told()
-		w.has(w.phone.transcript(), "“📎 big”", "1. ", "slow (Ace Code) did not take this: it did not answer in time")
+		w.has(w.phone.transcript(), "“📎 big”", "1. ", "slow (Ace Code) may or may not have this: it did not answer in time")
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"earshot/internal/notice"
+	"earshot/internal/proc"
 	"earshot/internal/session"
 	"earshot/internal/store"
 	"earshot/internal/text"
@@ -47,6 +48,8 @@ type job struct {
 	Folder string `json:"folder,omitempty"`
 	Tool   string `json:"tool,omitempty"`
 	Plan   *plan  `json:"plan,omitempty"`
+	// SentTo is the session's process at the time that the prompt left.
+	SentTo proc.ID `json:"sentTo,omitzero"`
 }
 
 // runner works on the first job of each lane, each in a goroutine, so that none holds up another lane.

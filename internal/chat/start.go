@@ -111,7 +111,7 @@ func absolute(folder string) string {
 
 // usualHost is the setting, else the host last used from this chat or at all, else the only one there is.
 func usualHost(v *visit) (string, error) {
-	name := cmp.Or(fold(v.Config().Chat.Host), v.seat.LastHost)
+	name := cmp.Or(v.Config().Chat.Host, v.seat.LastHost)
 	recent, err := session.Recent(v.tx, 1)
 	if name == "" && len(recent) > 0 {
 		name = recent[0].Host

@@ -58,6 +58,9 @@ func stopTurn(ctx context.Context, t task) error {
 		return err
 	} else if !s.InTurn() {
 		return t.finishWith(ctx, t.F("Nothing is running in %s.", "%s 当前没有正在进行的任务。", t.label(s)))
+	} else if s.Turn.Started.Sub(t.m.Job.Queued) > commandWait {
+		return t.finishWith(ctx, t.F("Earshot restarted before it could stop %s. That turn is over, and a later one was left running.",
+			"还没来得及停止 %s，Earshot 就重启了。那一轮任务已经结束，之后开始的任务没有被停止。", t.label(s)))
 	}
 	stopping, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()

@@ -41,6 +41,7 @@ type world struct {
 	service  *Service
 	stop     func()
 	sent     int
+	inDaemon bool // The drivers die with the daemon.
 	onAsk    func(*store.Tx, ask.Record)
 
 	mu       sync.Mutex
@@ -147,8 +148,17 @@ type agent struct {
 func (w *world) attach(hostName, key string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.detach[key] = w.Control.Attach(key, agent{w, hostName})
+	var driver session.Driver = helper{agent{w, hostName}}
+	if w.inDaemon {
+		driver = agent{w, hostName}
+	}
+	w.detach[key] = w.Control.Attach(key, driver)
 }
+
+// helper is an agent in a process of its own.
+type helper struct{ agent }
+
+func (helper) OutlivesDaemon() {}
 
 func (a agent) Do(ctx context.Context, c session.Command) (session.Result, error) {
 	a.mu.Lock()

@@ -25,6 +25,7 @@ func DefaultChat() Chat {
 
 // Validate implements the section's rules.
 func (c *Chat) Validate() error {
+	c.Host = strings.ToLower(c.Host)
 	switch {
 	case !filepath.IsAbs(c.Workspace) && !strings.HasPrefix(filepath.ToSlash(c.Workspace), "~/"):
 		return Bad("workspace", "must be an absolute path, or start with ~/")

@@ -57,6 +57,9 @@ func Parse(data []byte, schema Schema, getenv func(string) string) (*Config, err
 	if err := d.section("", root, d.config); err != nil {
 		return nil, err
 	}
+	if _, known := schema.Hosts[d.config.Chat.Host]; !known && d.config.Chat.Host != "" {
+		return nil, d.fault("chat.host", "must be empty or one of "+d.hostNames())
+	}
 	return d.config, nil
 }
 

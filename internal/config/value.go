@@ -77,7 +77,7 @@ func (d *decoder) hosts(path string, given any) error {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		host, ok := d.config.Hosts[name]
 		if !ok {
-			return d.fault(join(path, name), "is not a host; they are "+strings.Join(slices.Sorted(maps.Keys(d.config.Hosts)), ", "))
+			return d.fault(join(path, name), "is not a host; they are "+d.hostNames())
 		}
 		if err := d.value(join(path, name), table[name], reflect.ValueOf(&host).Elem(), ""); err != nil {
 			return err
@@ -85,6 +85,10 @@ func (d *decoder) hosts(path string, given any) error {
 		d.config.Hosts[name] = host
 	}
 	return nil
+}
+
+func (d *decoder) hostNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(d.config.Hosts)), ", ")
 }
 
 // Reference returns NAME for a value that is exactly $NAME.

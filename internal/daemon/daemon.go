@@ -115,8 +115,9 @@ func (p *parts) run(ctx context.Context) error {
 func (p *parts) buildCore() {
 	p.journal = journal.Journal{Hide: p.secrets.Hide}
 	p.outbox = outbox.New(p.db, p.home.Path("files"), p.secrets, p.settings.Get, p.log)
-	p.asks, p.tools = new(ask.Book), new(tool.Box)
+	p.asks, p.tools = &ask.Book{Hide: p.secrets.Hide}, new(tool.Box)
 	p.sessions, p.control = session.NewRegistry(p.db, p.asks), session.NewControl(p.db)
+	p.sessions.Hide = p.secrets.Hide
 	p.mux = &link.Mux{Before: p.refreshSettings, Hide: p.secrets.Hide}
 	p.desk = &host.Desk{Hosts: builtin.Hosts(), Tools: p.tools, Daemon: host.Daemon{
 		Home: p.home, DB: p.db, Log: p.log, Config: p.settings.Get, Sessions: p.sessions, Control: p.control, Asks: p.asks,

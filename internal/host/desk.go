@@ -63,8 +63,14 @@ func (d *Desk) report(_ context.Context, _ link.Peer, e session.Event) (link.Non
 type remote struct{ conn *link.Conn }
 
 func (r remote) Do(ctx context.Context, command session.Command) (session.Result, error) {
-	return Order.Call(ctx, r.conn, command)
+	result, err := Order.Call(ctx, r.conn, command)
+	if errors.Is(err, link.ErrClosed) {
+		err = session.ErrUnconfirmed
+	}
+	return result, err
 }
+
+func (remote) OutlivesDaemon() {}
 
 func (d *Desk) drive(ctx context.Context, peer link.Peer, key string) (link.None, error) {
 	// A session's first event may be in the spool, and whoever waits for its driver must find it.
@@ -138,10 +144,14 @@ func (d *Desk) caller(request UseRequest) (session.Session, error) {
 	return session.Session{}, err
 }
 
+// abandonedAfter is how long an idle session stays open with no driver and no process to watch.
+const abandonedAfter = 24 * time.Hour
+
 // Reap closes those of the live sessions whose process has gone without a word.
 func (d *Desk) Reap(live []session.Session) error {
 	for _, s := range live {
-		if d.Control.Reachable(s.Key) || !s.Process.Gone() {
+		abandoned := s.Process.PID == 0 && !s.InTurn() && time.Since(s.Updated) > abandonedAfter
+		if d.Control.Reachable(s.Key) || !abandoned && !s.Process.Gone() {
 			continue
 		}
 		// Its last words may be in the spool, or have come just now.
@@ -150,7 +160,7 @@ func (d *Desk) Reap(live []session.Session) error {
 		}
 		if current, _, err := session.Get(d.DB, s.Key); err != nil {
 			return err
-		} else if current.Live() && current.Process == s.Process {
+		} else if current.Live() && current.Process == s.Process && (!abandoned || current.Updated.Equal(s.Updated)) {
 			if err := d.Sessions.Report(session.Event{Host: s.Host, Session: s.ID, Kind: session.Closed}); err != nil {
 				return err
 			}

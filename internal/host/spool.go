@@ -1,9 +1,10 @@
 package host
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"time"
@@ -17,6 +18,10 @@ const (
 	spoolFolder = "spool"
 	spoolLife   = 7 * 24 * time.Hour
 	maxSpooled  = 20_000
+	// trimEvery spreads the cost of listing the spool, which a host's hook waits for, over that many events.
+	trimEvery = 200
+	// One write applies at most this much.
+	batchEvents, batchBytes = 500, 4 << 20
 )
 
 func spoolName(at time.Time) string { return fmt.Sprintf("%020d", at.UnixNano()) }
@@ -26,18 +31,22 @@ func Spool(dir home.Dir, e session.Event) error {
 	if e.Kind == session.Active {
 		return nil
 	}
-	names, oldest := spooled(dir), spoolName(time.Now().Add(-spoolLife))
-	for len(names) > 0 && names[0] < oldest && os.Remove(dir.Path(spoolFolder, names[0])) == nil {
-		names = names[1:]
-	}
-	if len(names) >= maxSpooled {
-		return fmt.Errorf("%d events already wait for the daemon", maxSpooled)
+	if rand.N(trimEvery) == 0 {
+		trimSpool(dir, maxSpooled)
 	}
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
 	return home.WriteFile(dir.Path(spoolFolder, fmt.Sprintf("%s-%d.json", spoolName(time.Now()), os.Getpid())), data)
+}
+
+// trimSpool deletes what is too old to be told, and the oldest of too many.
+func trimSpool(dir home.Dir, most int) {
+	names, oldest := spooled(dir), spoolName(time.Now().Add(-spoolLife))
+	for ; len(names) > most || len(names) > 0 && names[0] < oldest; names = names[1:] {
+		_ = os.Remove(dir.Path(spoolFolder, names[0])) // The daemon may have taken it.
+	}
 }
 
 func spooled(dir home.Dir) []string {
@@ -51,28 +60,39 @@ func spooled(dir home.Dir) []string {
 	return names
 }
 
-// CatchUp applies the spooled events, oldest first.
+// CatchUp applies the spooled events, oldest first. A write takes many, which is quick,
+// and lets no notice out that the next few events withdraw.
 func (d *Desk) CatchUp() error {
 	d.draining.Lock()
 	defer d.draining.Unlock()
-	for _, name := range spooled(d.Home) {
-		path := d.Home.Path(spoolFolder, name)
-		data, err := os.ReadFile(path)
-		if err != nil {
+	for names := spooled(d.Home); len(names) > 0; {
+		events, taken := d.readBatch(names)
+		if err := d.Sessions.Report(events...); err != nil {
 			return err
 		}
-		var e session.Event
-		if err = json.Unmarshal(data, &e); err == nil {
-			if err = d.Sessions.Report(e); err != nil && !errors.Is(err, session.ErrBadEvent) {
+		for _, name := range names[:taken] {
+			if err := os.RemoveAll(d.Home.Path(spoolFolder, name)); err != nil {
 				return err
 			}
 		}
-		if err != nil {
-			d.Log.Warn("dropped a spooled event", "err", err)
-		}
-		if err := os.Remove(path); err != nil {
-			return err
-		}
+		names = names[taken:]
 	}
 	return nil
+}
+
+// readBatch reads the first few files. One that is of no use must not block every event after it.
+func (d *Desk) readBatch(names []string) (events []session.Event, taken int) {
+	for size := 0; taken < min(len(names), batchEvents) && size < batchBytes; taken++ {
+		var e session.Event
+		data, err := os.ReadFile(d.Home.Path(spoolFolder, names[taken]))
+		if size += len(data); err == nil {
+			err = cmp.Or(json.Unmarshal(data, &e), e.Check())
+		}
+		if err != nil {
+			d.Log.Warn("dropped a spooled event", "err", err)
+			continue
+		}
+		events = append(events, e)
+	}
+	return events, taken
 }

@@ -15,6 +15,8 @@ type Situation struct {
 	Muted   bool
 	// SinceDesk is how long ago anybody last acted at the desk.
 	SinceDesk time.Duration
+	// Age is how long the event waited in the spool.
+	Age time.Duration
 }
 
 // Verdict is what becomes of an event.
@@ -44,7 +46,8 @@ func (s Situation) Attention() Verdict {
 		return Verdict{}
 	case !s.On():
 		return Verdict{Silent: "notices are off in this session"}
-	case s.SinceDesk < s.Notify.DeskGrace:
+	case s.SinceDesk < s.Notify.DeskGrace, s.Age > s.Notify.DeskGrace:
+		// The spool may go on to show that the desk has long dealt with an old event.
 		return Verdict{Wait: s.Notify.DeskGrace}
 	}
 	return Verdict{}

@@ -61,7 +61,10 @@ func (n *Notifier) situation(q store.Querier, s session.Session, at time.Time) (
 	}
 	acted, err := store.Get[time.Time](q, lastAtDesk)
 	settings := n.Config()
-	return notice.Situation{Session: s, Host: settings.Hosts[s.Host], Notify: settings.Notify, Muted: !muted.IsZero(), SinceDesk: at.Sub(acted).Abs()}, err
+	return notice.Situation{
+		Session: s, Host: settings.Hosts[s.Host], Notify: settings.Notify,
+		Muted: !muted.IsZero(), SinceDesk: at.Sub(acted).Abs(), Age: time.Since(at),
+	}, err
 }
 
 // Subject adds its host's label and address to a session.

@@ -293,3 +293,38 @@ func TestTheOpenButtonNeverHoldsALogin(t *testing.T) {
 		})
 	}
 }
+
+// spooled reports events as if they had happened an hour apart, two days ago.
+func (w *world) spooled(id string, events ...session.Event) {
+	w.Helper()
+	for i, e := range events {
+		e.Host, e.Session, e.Title, e.At = "dsh", id, id, time.Now().Add(time.Duration(i-48)*time.Hour)
+		if err := w.sessions.Report(e); err != nil {
+			w.Fatal(err)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func TestOldEventsTellOnlyWhatTheDeskNeverSaw(t *testing.T) {
+	run(t, "", func(w *world) {
+		allowed := session.Event{Kind: session.Resolved, Resolution: &ask.Resolution{ID: "a", Outcome: ask.Allowed, By: ask.Desk}}
+		w.spooled("api", person, done, person, end(session.Failed, ""), person, approval, allowed, end(session.Done, "unseen"))
+		w.pass(time.Minute)
+		if got := w.phone.Texts(); len(got) != 1 || !strings.HasPrefix(got[0], "✅ api · ") || !strings.HasSuffix(got[0], "unseen") {
+			w.Fatalf("the phone shows %q", got)
+		}
+	})
+}
+
+func TestTheOldResultsOfManySessionsComeAsOneDigest(t *testing.T) {
+	run(t, "", func(w *world) {
+		for i := range 40 {
+			w.spooled(strings.Repeat("s", i+1), person, done)
+		}
+		w.pass(time.Minute)
+		if got := w.phone.Texts(); len(got) != 1 || strings.Count(got[0], "reply") != 40 {
+			w.Fatalf("the phone shows %q", got)
+		}
+	})
+}

@@ -13,8 +13,8 @@ import (
 	"earshot/internal/wakeup"
 )
 
-// late is the delay past which a notice shows its real time.
-const late = 2 * time.Minute
+// Late is the delay past which a notice shows its real time.
+const Late = 2 * time.Minute
 
 // finishSend is how long a send in flight may go on after a stop, so that it is not sent twice.
 const finishSend = 2 * time.Second
@@ -74,9 +74,9 @@ func (s *sender) shape(d delivery) notice.Notice {
 	if d.route.minimalFor(s.Section) {
 		n = n.Minimal()
 	}
-	if time.Since(n.At) > late && !n.IsEdit() && n.Kind != notice.Digest {
+	if time.Since(n.At) > Late && !n.IsEdit() && n.Kind != notice.Digest {
 		if at := text.Clock(n.At, time.Now()); n.Title != "" {
-			n.Title += " · " + at
+			n.Title = text.Cut(n.Title, notice.MaxTitle-len(" · "+at)) + " · " + at
 		} else {
 			n.Body = "[" + at + "] " + n.Body
 		}

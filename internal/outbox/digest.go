@@ -30,6 +30,9 @@ var (
 // maxDigest bounds a digest on a channel with no limit of its own, and so the memory that merging takes.
 const maxDigest = 256 << 10
 
+// almostDue is how much of its grace a notice gives up to join a digest.
+const almostDue = 2 * time.Second
+
 // merge packs runs of a channel's waiting notices into digests. Each keeps its whole text and its place.
 func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 	type waiting struct {
@@ -39,8 +42,8 @@ func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 	}
 	queue, err := store.All(tx, func(w *waiting) []any { return []any{&w.id, &w.kind, &w.whole} },
 		`SELECT d.id, kind, rest IS NOT NULL OR n.notice ->> 'file' IS NOT NULL FROM deliveries d JOIN notices n ON n.id = d.notice
-		WHERE state = 'pending' AND channel = ? AND lane = ? AND due <= ? AND kind NOT IN ('status', 'remove') ORDER BY chat, place`,
-		outlet.Section.Name, slowLane, now())
+		WHERE state = 'pending' AND channel = ? AND lane = ? AND due - (grace <> '') * ? <= ? AND kind NOT IN ('status', 'remove') ORDER BY chat, place`,
+		outlet.Section.Name, slowLane, almostDue.Milliseconds(), now())
 	if err != nil || len(queue) < rule.least {
 		return err
 	}

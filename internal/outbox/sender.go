@@ -42,13 +42,19 @@ func (s *sender) start() {
 }
 
 func (s *sender) run(ctx context.Context, firstLane, lastLane int) {
-	failures := 0
+	failures, waited := 0, false
 	s.mergeBacklog(firstLane, afterOutage)
 	for ctx.Err() == nil {
 		woken := s.work.Next()
 		id, wait, err := s.nextDue(firstLane, lastLane)
 		if err == nil && id == 0 {
 			wakeup.Sleep(ctx, wait, woken)
+			waited = wait > 0
+			continue
+		} else if waited {
+			// The results of a whole spool leave their grace together.
+			waited = false
+			s.mergeBacklog(firstLane, afterOutage)
 			continue
 		}
 		var failure *channel.Error

@@ -101,7 +101,7 @@ func (c *Change) finished() {
 		s.State = Background
 		return
 	}
-	s.State, s.Turn.EndedAs, c.Ended = Idle, e.Turn, outcome
+	s.State, s.Turn.Ended, s.Turn.EndedAs, c.Ended = Idle, e.At, e.Turn, outcome
 	c.AtDesk = outcome == Stopped && !s.Turn.StoppedByPhone
 }
 

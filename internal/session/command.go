@@ -75,6 +75,15 @@ type Driver interface {
 	Do(ctx context.Context, command Command) (Result, error)
 }
 
+// Outliving is a Driver in another process, which knows a command's id again after a restart of the daemon.
+type Outliving interface {
+	Driver
+	OutlivesDaemon()
+}
+
+// ErrUnconfirmed means that the connection ended during a command, which may have been carried out.
+var ErrUnconfirmed = errors.New("the connection to its host was lost")
+
 // ErrUnreachable means that nothing is connected that could take the command. It was not carried out.
 var ErrUnreachable = errors.New("its host is not connected to Earshot")
 

@@ -60,6 +60,12 @@ func (c *Control) Drivers(key string) int {
 // Reachable reports whether a driver is attached to a session's key or a host's name.
 func (c *Control) Reachable(key string) bool { return c.driver(key) != nil }
 
+// Outlives reports whether a session's driver is Outliving.
+func (c *Control) Outlives(key string) bool {
+	_, outlives := c.driver(key).(Outliving)
+	return outlives
+}
+
 func (c *Control) driver(key string) Driver {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -91,7 +97,7 @@ func (c *Control) Do(ctx context.Context, key string, command Command) (Result, 
 			return Result{}, err
 		}
 		result, err := driver.Do(ctx, command)
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrUnconfirmed) {
 			err = errors.Join(err, c.update(key, func(s *Session) { s.forget(command) }))
 		}
 		for _, id := range result.Dropped {

@@ -117,10 +117,8 @@ func (e Event) Stamp() Event {
 		limit = 4096
 	}
 	e.Text, e.Title = text.Cut(e.Text, limit), text.Cut(e.Title, 4096)
-	if e.Ask != nil && len(e.Ask.Detail) > MaxText {
-		cut := *e.Ask
-		cut.Detail, cut.Incomplete = text.Cut(cut.Detail, MaxText), true
-		e.Ask = &cut
+	if e.Ask != nil {
+		e.Ask = new(e.Ask.Within(MaxText))
 	}
 	return e
 }

@@ -55,8 +55,9 @@ func Remember(tx *store.Tx, host string, listed Listed) error {
 }
 
 // Prune forgets the sessions that closed before a time, and the ids of events over a day old.
+// A chat's current session stays, or the chat's next text would go to another.
 func Prune(tx *store.Tx, before time.Time) error {
-	if err := tx.Exec(`DELETE FROM sessions WHERE NOT live AND updated < ?`, before.UnixMilli()); err != nil {
+	if err := tx.Exec(`DELETE FROM sessions WHERE NOT live AND updated < ? AND record -> 'chat' IS NULL`, before.UnixMilli()); err != nil {
 		return err
 	}
 	return tx.Exec(`DELETE FROM events_seen WHERE at < ?`, time.Now().Add(-24*time.Hour).UnixMilli())

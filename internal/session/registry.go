@@ -17,6 +17,9 @@ var ErrUnknown = errors.New("no such session")
 
 // Registry applies events. An event, its session, its asks and whatever observers store are one write.
 type Registry struct {
+	// Hide, if set, masks the secrets in what a session keeps of an event. Set it while wiring.
+	Hide func(string) string
+
 	db        *store.DB
 	asks      *ask.Book
 	observers []func(*store.Tx, Change) error
@@ -31,22 +34,41 @@ func (r *Registry) Observe(observer func(*store.Tx, Change) error) {
 	r.observers = append(r.observers, observer)
 }
 
-// Report applies an event, and returns once it is on disk. One that was applied before is skipped.
-func (r *Registry) Report(e Event) error {
-	if err := e.check(); err != nil {
-		return err
-	}
-	e = e.Stamp()
-	return r.db.Write(func(tx *store.Tx) error {
-		added, err := tx.Change(`INSERT OR IGNORE INTO events_seen (id, at) VALUES (?, ?)`, e.ID, time.Now().UnixMilli())
-		if err != nil || added == 0 {
+// Report applies events in one write, and returns once they are on disk. One that was applied before is skipped.
+func (r *Registry) Report(events ...Event) error {
+	ready := make([]Event, len(events))
+	for i, e := range events {
+		if err := e.Check(); err != nil {
 			return err
 		}
-		return r.apply(tx, e)
+		ready[i] = r.masked(e.Stamp())
+	}
+	return r.db.Write(func(tx *store.Tx) error {
+		for _, e := range ready {
+			added, err := tx.Change(`INSERT OR IGNORE INTO events_seen (id, at) VALUES (?, ?)`, e.ID, time.Now().UnixMilli())
+			if err == nil && added > 0 {
+				err = r.apply(tx, e)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-func (e Event) check() error {
+// masked covers the title, what a turn is doing, and a result that may be held. No other text stays in a session.
+func (r *Registry) masked(e Event) Event {
+	if r.Hide != nil {
+		if e.Title = r.Hide(e.Title); e.Kind == Active || len(e.Awaits) > 0 {
+			e.Text = r.Hide(e.Text)
+		}
+	}
+	return e
+}
+
+// Check returns ErrBadEvent for an event that can never be applied.
+func (e Event) Check() error {
 	switch {
 	case e.Host == "" || e.Session == "" || len(e.Key()) > 256 || len(e.ID) > 256:
 		return fmt.Errorf("%w: it needs a host and a session, of at most 256 bytes together", ErrBadEvent)

@@ -70,6 +70,8 @@ type Turn struct {
 	Number  int       `json:"number"`
 	Origin  Origin    `json:"origin,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	// Ended is zero until its real end.
+	Ended time.Time `json:"ended,omitzero"`
 	// Scheduled means that its latest message was a schedule's, which may have joined a person's turn.
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Doing is the tool or command that is running, if any.

@@ -48,7 +48,7 @@ func Open(path string) (*DB, error) {
 	_ = file.Close()
 
 	db := &DB{turn: make(chan struct{}, 1), prepared: map[string]*sql.Stmt{}}
-	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)")); err != nil {
+	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)", "secure_delete(on)")); err != nil {
 		return nil, err
 	}
 	if db.reader, err = sql.Open("sqlite3", address(path, "query_only(on)")); err != nil {
