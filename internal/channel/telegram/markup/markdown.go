@@ -109,7 +109,7 @@ func (r renderer) list(list *ast.List) {
 
 func (r renderer) code(info, content string) {
 	block := named("pre")
-	if isLanguage(info) {
+	if isLanguage(info) && strings.TrimSpace(content) != "" {
 		block = tag{`<pre><code class="language-` + info + `">`, "</code></pre>"}
 	} else if info != "" {
 		r.write(info + "\n")

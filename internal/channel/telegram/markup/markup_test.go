@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"flag"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,6 +15,12 @@ import (
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/text"
 )
+
+// TestMain seeds the property tests; -rapid.seed=0 explores.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func rendered(markdown string) *Text {
 	var out Text
@@ -32,6 +39,7 @@ func TestMarkdown(t *testing.T) {
 		{"> a\n> > b", "<blockquote>a\nb</blockquote>"},
 		{"```go\nif a < b {\n\tx()\n}\n```", "<pre><code class=\"language-go\">if a &lt; b {\n\tx()\n}</code></pre>"},
 		{"```\"><b> x\ny\n```", "&#34;&gt;&lt;b&gt; x\n<pre>y</pre>"},
+		{"~~~~word", "word"},
 		{"```\nnever closed", "<pre>never closed</pre>"},
 		{"[docs](https://example.org/?a=1&b=2)", `<a href="https://example.org/?a=1&amp;b=2">docs</a>`},
 		{"[`main.go`](https://example.org)", `<a href="https://example.org">main.go</a>`},
