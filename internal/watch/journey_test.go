@@ -25,9 +25,10 @@ func TestJourneyThroughTheRealBinary(t *testing.T) {
 		func(_ context.Context, command session.Command) (session.Result, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			if command.Verb == session.Wake {
+			switch command.Verb {
+			case session.Wake:
 				wakes = append(wakes, command.Text)
-			} else if command.Verb == session.Prompt {
+			case session.Prompt:
 				t.Errorf("the model was sent %q", command.Text)
 			}
 			return session.Result{}, nil

@@ -132,8 +132,8 @@ func (s *Server) Stats() Stats {
 	return s.stats
 }
 
-// Disconnect, given to Fail, is a network error in memory. On loopback it is
-// one more 5xx status.
+// Disconnect is a status for Fail that becomes a network error in memory. On
+// loopback it is one more 5xx.
 const Disconnect = 599
 
 // Fail answers the next reads with these statuses.
