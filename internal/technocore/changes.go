@@ -72,9 +72,10 @@ func (c *Client) Changes(ctx context.Context, room string, at Cursor, after uint
 			d.From, d.Recreated, d.Restarted = at, true, true
 			return d, nil
 		case vacant:
-			// Giving up on messages takes every sighting; otherwise one will do.
-			if vacancies++; vacancies == sightings || max(p.lastSeq, at.Seq) == after {
-				return vacated(p, at, after), nil
+			// An empty page has no timestamp to vouch for it, so a loss takes every sighting.
+			d := vacated(p, at, after)
+			if vacancies++; vacancies == sightings || (d.Floor == 0 && !d.Recreated) {
+				return d, nil
 			}
 		case stale:
 		}

@@ -46,6 +46,9 @@ type Client struct {
 	budget *budget
 	// exporting admits one export at a time: each may be 10 MiB.
 	exporting chan struct{}
+	// queue, set in a poller's copy of the client, lets only one of its reads
+	// stand in line for the budget, so that a person's read is never far back.
+	queue chan struct{}
 }
 
 // NewClient returns a client for the server at origin. A nil transport means
@@ -142,12 +145,24 @@ func (c *Client) getRoom(ctx context.Context, room, suffix string, query url.Val
 	if err := c.learnLimits(ctx); err != nil {
 		return err
 	}
-	if err := c.budget.spend(ctx); err != nil {
+	if err := c.awaitTurn(ctx); err != nil {
 		return err
 	}
 	// A parameter that never repeats keeps a CDN from answering from its cache.
 	query.Set("n", strconv.FormatUint(rand.Uint64(), 36))
 	return c.get(ctx, "/r/"+room+suffix+"?"+query.Encode(), timeout, use)
+}
+
+func (c *Client) awaitTurn(ctx context.Context) error {
+	if c.queue != nil {
+		select {
+		case c.queue <- struct{}{}:
+			defer func() { <-c.queue }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return c.budget.spend(ctx)
 }
 
 func (c *Client) get(ctx context.Context, path string, timeout time.Duration, use func(*http.Response) error) error {

@@ -265,3 +265,21 @@ func TestStaleRepliesAreNeitherNewsNorARestart(t *testing.T) {
 		}
 	}
 }
+
+func TestStaleEmptyReplyOfAHigherGenerationIsNoRecreation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, client := newPair(fake.Settings{Dialect: fake.New})
+		for range 2 {
+			post(server, "a", 1)
+			server.Delete("a")
+		}
+		server.Freeze()
+		server.Wipe()
+		post(server, "a", 3)
+		at, _, _ := client.Head(t.Context(), "a")
+		server.ServeStale(2)
+		if d, err := client.Changes(t.Context(), "a", at, at.Seq); err != nil || describe(d) != "" {
+			t.Errorf("got %q, %v", describe(d), err)
+		}
+	})
+}

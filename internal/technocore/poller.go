@@ -42,8 +42,10 @@ type Poller struct {
 // NewPoller returns a poller that watches no room yet. Call Close to end it.
 func NewPoller(client *Client, readers Readers) *Poller {
 	ctx, stop := context.WithCancel(context.Background())
+	background := *client
+	background.queue = make(chan struct{}, 1)
 	return &Poller{
-		client: client, readers: readers, ctx: ctx, stop: stop,
+		client: &background, readers: readers, ctx: ctx, stop: stop,
 		rooms: map[string]*roomPoll{},
 	}
 }

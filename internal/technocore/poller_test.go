@@ -23,6 +23,7 @@ type reader struct {
 // rig is a poller, its server and its readers.
 type rig struct {
 	*fake.Server
+	client *Client
 	poller *Poller
 
 	mu       sync.Mutex
@@ -35,14 +36,15 @@ func withRig(t *testing.T, settings fake.Settings, test func(*testing.T, *rig)) 
 		t.Run(string(settings.Dialect), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := &rig{Server: fake.NewServer(settings)}
-				r.poller = NewPoller(NewClient(fake.Origin, roundTripper(func(req *http.Request) (*http.Response, error) {
+				r.client = NewClient(fake.Origin, roundTripper(func(req *http.Request) (*http.Response, error) {
 					if req.URL.Query().Has("n") {
 						r.mu.Lock()
 						r.requests = append(r.requests, time.Now())
 						r.mu.Unlock()
 					}
 					return r.RoundTrip(req)
-				})), r)
+				}))
+				r.poller = NewPoller(r.client, r)
 				defer r.poller.Close()
 				test(t, r)
 				if stats := r.Stats(); stats.Writes > 0 || stats.PeakWaiters > 3 || stats.Early > 0 {
@@ -192,6 +194,18 @@ func TestSpendsAtMostHalfTheBudget(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPersonsReadGoesAheadOfWaitingPolls(t *testing.T) {
+	withRig(t, fake.Settings{}, func(t *testing.T, r *rig) {
+		for i := range 64 {
+			r.join(fmt.Sprint("room", i))
+		}
+		started := time.Now()
+		if _, _, err := r.client.Head(t.Context(), "lobby"); err != nil || time.Since(started) > 3*time.Second {
+			t.Errorf("%v after %s", err, time.Since(started))
+		}
+	})
 }
 
 func TestActiveRoomTakesASlot(t *testing.T) {
