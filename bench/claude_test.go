@@ -27,7 +27,7 @@ func claudeChannel(server string) string {
 
 // claudeServer stands in for a push service that answers after a delay.
 func claudeServer(t *testing.T, delay time.Duration) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		select {
 		case <-time.After(delay):
 			fmt.Fprint(w, `{"id":"1"}`)

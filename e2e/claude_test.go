@@ -237,14 +237,30 @@ func TestClaudeWorksWithTheDaemonStoppedOrHung(t *testing.T) {
 		}
 		d.waitIdle()
 		d.ntfy.WaitMessage(claudeTopic, "Finished STOPPED.")
+		if err := os.RemoveAll(filepath.Join(d.box.EarshotHome, "bin")); err != nil {
+			t.Fatal(err)
+		}
+		work("DELETED")
 		d.Submit("/exit")
 		rig.WaitFor(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
+		if log := d.box.Run("earshot", "log"); strings.Contains(log, "❌") {
+			t.Errorf("quitting counted as a failure:\n%s", log)
+		}
 		for _, reply := range []string{"Finished HUNG.", "Finished STOPPED."} {
 			if got := d.ntfy.Matching(claudeTopic, reply); len(got) != 1 {
 				t.Errorf("%q came %d times", reply, len(got))
 			}
 		}
 	})
+}
+
+func TestClaudeKeepsTheUsersOwnRuleAboveAPreApproval(t *testing.T) {
+	d := installClaude(t, true, "")
+	tool := rig.ClaudeTool("notify_me")
+	d.start("--settings", fmt.Sprintf(`{"permissions": {"ask": [%q]}}`, tool))
+	d.model.On("ARM", rig.Call(tool, nil))
+	d.Submit("ARM")
+	d.WaitText(claudeDialog)
 }
 
 func TestClaudeAcceptsThePluginAndLosesItAgain(t *testing.T) {

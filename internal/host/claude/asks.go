@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"earshot/internal/ask"
+	"earshot/internal/text"
 )
 
 const (
-	approvePlan  = "Approve"
-	keepPlanning = "Keep planning"
-
 	// Claude Code ignores a hook's decision once the desk has answered, and does not say so. Each decision
 	// therefore carries its ask's id, and counts only when that id comes back: a refusal's in the
 	// tool's result, and a question's in the tool's arguments.
@@ -35,7 +33,8 @@ type question struct {
 	MultiSelect bool         `json:"multiSelect"`
 }
 
-func newRequest(call toolCall, agent string) request {
+// newRequest makes the ask of a call. Only a plan review has words of Earshot's own.
+func newRequest(call toolCall, agent string, lang text.Lang) request {
 	a := ask.Ask{ID: idPrefix + rand.Text()[:16], Kind: ask.Questions, Match: call.match(agent)}
 	var questions []question
 	switch {
@@ -44,10 +43,10 @@ func newRequest(call toolCall, agent string) request {
 			a.Questions = append(a.Questions, ask.Question{Header: q.Header, Text: q.Question, Detail: q.Description, Options: q.Options, Several: q.MultiSelect})
 		}
 	case call.Tool == planTool:
-		plan := call.text("plan")
+		plan, approve := call.text("plan"), lang.T("Approve", "批准")
 		a.Questions = []ask.Question{{
-			Header: "Plan", Text: "Go ahead with this plan?", Detail: plan,
-			Options: []ask.Option{{Label: approvePlan}, {Label: keepPlanning}}, Approves: approvePlan,
+			Header: lang.T("Plan", "计划"), Text: lang.T("Go ahead with this plan?", "按这个计划执行吗？"), Detail: plan,
+			Options: []ask.Option{{Label: approve}, {Label: lang.T("Keep planning", "继续修改计划")}}, Approves: approve,
 		}}
 		a.Incomplete = plan == "" && call.text("planFilePath") != ""
 	default:
@@ -74,7 +73,7 @@ func (r request) decide(answer ask.Answer) (decision, ask.Outcome) {
 	case r.Kind == ask.Approval || len(answer.Replies) != len(r.Questions):
 	case r.toolCall.Tool == questionTool:
 		return decision{Behavior: "allow", Args: r.withAnswers(answer.Replies)}, ask.Answered
-	case slices.Contains(answer.Replies[0].Selected, approvePlan):
+	case slices.Contains(answer.Replies[0].Selected, r.Questions[0].Approves):
 		// A tool that needs the user takes an allow only together with its arguments.
 		return decision{Behavior: "allow", Args: r.args()}, ask.Allowed
 	default:
@@ -96,11 +95,7 @@ type answerMark struct {
 func (r request) withAnswers(replies []ask.Reply) map[string]json.RawMessage {
 	answers := map[string]string{}
 	for i, reply := range replies {
-		given := slices.Clone(reply.Selected)
-		if reply.Text != "" {
-			given = append(given, reply.Text)
-		}
-		answers[r.Questions[i].Text] = strings.Join(given, ", ")
+		answers[r.Questions[i].Text] = strings.Join(reply.Values(), ", ")
 	}
 	args := r.args()
 	args["answers"], _ = json.Marshal(answers)

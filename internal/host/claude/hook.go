@@ -43,6 +43,8 @@ type Hook struct {
 	// Parent is Claude Code's process id if that started the hook with no shell between them.
 	Parent int
 	Getenv func(string) string
+	// Language reads the settings, which only an ask needs.
+	Language func() text.Lang
 }
 
 // Run handles one event. It prints only decisions, and gives up silently on input that it cannot use.
@@ -67,7 +69,7 @@ func (h Hook) Run(ctx context.Context, stdin io.Reader, out io.Writer) {
 	case h.helperReports() && in.Event != "SessionStart": // The first start comes before the mod listens.
 	case asks:
 		// A subagent's dialog does not appear until its hooks have ended, so this one cannot wait.
-		asked := newRequest(in.toolCall, in.Agent).Ask
+		asked := newRequest(in.toolCall, in.Agent, h.Language()).Ask
 		asked.DeskOnly = true
 		h.report(in, session.Event{Kind: session.Asked, Ask: &asked})
 	default:
@@ -114,7 +116,7 @@ func (h Hook) relay(ctx context.Context, in input, out io.Writer) {
 	defer stop()
 	ctx, done := context.WithTimeout(ctx, askLife)
 	defer done()
-	r := newRequest(in.toolCall, "")
+	r := newRequest(in.toolCall, "", h.Language())
 	r.Deadline, _ = ctx.Deadline()
 	up := uplink.Open(uplink.Options{
 		Home: h.Home, Host: name, OnAskClosed: func(string) { done() },

@@ -18,8 +18,11 @@ const (
 	shellHold = 30 * time.Second
 )
 
-// toolAllowed is the mod's own event, in the shape of a hook's: a shell command is about to run.
-const toolAllowed = "ToolAllowed"
+// The mod's own events, in the shape of a hook's.
+const (
+	toolAllowed  = "ToolAllowed"  // A shell command is about to run.
+	dialogOpened = "DialogOpened" // One that raises no permission request.
+)
 
 // input is what Claude Code gives a hook, for any event.
 type input struct {

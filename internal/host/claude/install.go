@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -46,19 +47,25 @@ func (f ownFolder) plugin(file string) string { return f.path("skills", "earshot
 
 // pluginFiles returns the plugin's files by their paths inside it.
 func pluginFiles(site host.Site) map[string][]byte {
-	hook := func(timeout time.Duration, flags ...string) []object {
-		args := append([]string{"hook", name, "--home", string(site.Home)}, flags...)
-		return []object{{"hooks": []object{{"type": "command", "command": site.Home.Binary(), "args": args, "timeout": timeout.Seconds()}}}}
+	hook := func(matcher string, options object, flags ...string) object {
+		argv := append([]string{site.Home.Binary(), "hook", name, "--home", string(site.Home)}, flags...)
+		if runtime.GOOS != "windows" {
+			// If Earshot's home is deleted, a hook that cannot start would show an error at every step.
+			argv = append([]string{"/bin/sh", "-c", `[ ! -x "$0" ] || exec "$0" "$@"`}, argv...)
+		}
+		command := object{"type": "command", "command": argv[0], "args": argv[1:], "timeout": 10}
+		maps.Copy(command, options)
+		return object{"matcher": matcher, "hooks": []object{command}}
 	}
-	const brief = 10 * time.Second
+	// The agent waits only for the hooks whose order matters, or that decide something.
+	inOrder, aside := []object{hook("", nil)}, hook("", object{"async": true})
 	hooks := object{
-		"PreToolUse":        hook(brief, "--allow", strings.Join(site.Harmless, ",")),
-		"PermissionRequest": hook(askLife + time.Minute),
+		"PreToolUse":        []object{aside, hook(toolPrefix+".*", nil, "--allow", strings.Join(site.Harmless, ","))},
+		"PermissionRequest": []object{hook("", object{"timeout": (askLife + time.Minute).Seconds()})},
+		"SubagentStop":      []object{aside},
 	}
-	for _, event := range []string{
-		"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "StopFailure", "SubagentStop", "SessionEnd",
-	} {
-		hooks[event] = hook(brief)
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "StopFailure", "SessionEnd"} {
+		hooks[event] = inOrder
 	}
 	encode := func(value any) []byte {
 		data, _ := json.MarshalIndent(value, "", "  ") // Maps of strings and numbers.
@@ -71,7 +78,7 @@ func pluginFiles(site host.Site) map[string][]byte {
 		}),
 		"hooks/hooks.json": encode(object{"hooks": hooks, "modules": []string{"./register.js"}}),
 		// Apart, so that a version which does not know this event loses nothing else.
-		"hooks/interrupt.json": encode(object{"hooks": object{"Interrupt": hook(brief)}}),
+		"hooks/interrupt.json": encode(object{"hooks": object{"Interrupt": inOrder}}),
 		"hooks/register.js":    bytes.Replace(mod, []byte(`{ binary: "", home: "" }`), encode(object{"binary": site.Home.Binary(), "home": site.Home}), 1),
 		".mcp.json": encode(object{"mcpServers": object{"earshot": object{
 			"command": site.Home.Binary(), "args": []string{"mcp", "--host", name}, "env": object{"EARSHOT_HOME": site.Home},

@@ -10,6 +10,7 @@ import (
 	"earshot/internal/health"
 	"earshot/internal/link"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // A subagent's permission dialog appears only once every hook has ended, so no hook may wait for the
@@ -31,7 +32,7 @@ type standIn struct {
 
 // offer announces a subagent's request. It returns nil if no phone could answer: the real dialog then shows at once.
 func (h *helper) offer(ctx context.Context, in input) (*standIn, error) {
-	r := newRequest(in.toolCall, in.Agent)
+	r := newRequest(in.toolCall, in.Agent, text.English)
 	if r.DeskOnly = !h.phoneCanAnswer(ctx); !r.DeskOnly {
 		r.Lasting = true // The mod tells when it ends, which may be after the main agent's turn.
 		h.standIns.Store(r.ID, r)

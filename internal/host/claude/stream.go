@@ -82,7 +82,8 @@ func (s *stream) run(ctx context.Context, child *headless.Child, folder string) 
 	s.turns.report(session.Event{Kind: session.Opened})
 	detach := s.Control.Attach(session.Key(name, s.id), s)
 	s.tasks.Go(func() {
-		defer detach()
+		<-child.Done()
+		detach() // First, so that a session that is known as closed can be resumed.
 		s.turns.report(session.Event{Kind: session.Closed, Text: child.Err().Error()})
 		s.asks.Range(func(_, cancel any) bool { cancel.(context.CancelFunc)(); return true })
 	})
@@ -194,7 +195,7 @@ func (s *stream) onRequest(l line) {
 	case "can_use_tool":
 		call := toolCall{Tool: l.Request.Tool}
 		_ = json.Unmarshal(l.Request.Input, &call.Args) // Without them it cannot be allowed.
-		r := newRequest(call, l.Request.Agent)
+		r := newRequest(call, l.Request.Agent, s.Config().Language)
 		r.Lasting = l.Request.Agent != "" // A subagent may outlast the main agent's turn.
 		s.relay(l.RequestID, r)
 	case "hook_callback":

@@ -15,6 +15,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/proc"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 func parse(t testing.TB, data string) (in input) {
@@ -83,11 +84,11 @@ func TestAnApprovalShowsEveryArgument(t *testing.T) {
 		{"Write", `{"file_path": "f", "content": "one\n"}`, "f\n+ one", ""},
 		{"mcp__db__run", `{"id": 12345678901234567890, "description": "<b>"}`, "description: \"<b>\"\nid: 12345678901234567890", ""},
 	} {
-		if got := newRequest(call(t, c.tool, c.args), "").Ask; got.Detail != c.detail || got.Reason != c.reason || got.Incomplete {
+		if got := newRequest(call(t, c.tool, c.args), "", text.English).Ask; got.Detail != c.detail || got.Reason != c.reason || got.Incomplete {
 			t.Errorf("%s shows as %+v", c.args, got)
 		}
 	}
-	if !newRequest(toolCall{Tool: "Bash"}, "").Incomplete {
+	if !newRequest(toolCall{Tool: "Bash"}, "", text.English).Incomplete {
 		t.Error("a call whose arguments could not be read may be allowed")
 	}
 }
@@ -106,14 +107,14 @@ func TestACallMatchesItselfAfterItsDialog(t *testing.T) {
 }
 
 func TestOnlyAnAnswerThatComesBackCountsAsThePhones(t *testing.T) {
-	r := newRequest(call(t, "Bash", `{"command": "make"}`), "")
+	r := newRequest(call(t, "Bash", `{"command": "make"}`), "", text.English)
 	decided, _ := r.decide(ask.Answer{Reason: "not (now)"})
 	response, _ := json.Marshal(decided.Message)
 	if got := r.refused("", response); got != (ask.Resolution{ID: r.ID, Outcome: ask.Denied, By: ask.Phone}) || decided.Behavior != "deny" {
 		t.Errorf("%+v came back as %+v", decided, got)
 	}
 
-	r = newRequest(call(t, questionTool, `{"questions": [{"question": "Which?", "multiSelect": true, "options": [{"label": "A"}]}]}`), "")
+	r = newRequest(call(t, questionTool, `{"questions": [{"question": "Which?", "multiSelect": true, "options": [{"label": "A"}]}]}`), "", text.English)
 	decided, _ = r.decide(ask.Answer{Replies: []ask.Reply{{Selected: []string{"A"}, Text: "or Z"}}})
 	got := toolCall{questionTool, decided.Args}.ran("")
 	if got != (ask.Resolution{ID: r.ID, Outcome: ask.Answered, By: ask.Phone}) || string(decided.Args["answers"]) != `{"Which?":"A, or Z"}` {
@@ -122,10 +123,10 @@ func TestOnlyAnAnswerThatComesBackCountsAsThePhones(t *testing.T) {
 }
 
 func TestOnlyApprovingAPlanAllowsIt(t *testing.T) {
-	r := newRequest(call(t, planTool, `{"plan": "Do it."}`), "")
+	r := newRequest(call(t, planTool, `{"plan": "Do it."}`), "", text.English)
 	for want, answers := range map[string][]ask.Answer{
-		"allow": {{Replies: []ask.Reply{{Selected: []string{approvePlan}}}}},
-		"deny":  {{}, {Allow: true}, {Replies: []ask.Reply{{Selected: []string{keepPlanning}}}}, {Replies: []ask.Reply{{Text: approvePlan + " after one change"}}}},
+		"allow": {{Replies: []ask.Reply{{Selected: []string{"Approve"}}}}},
+		"deny":  {{}, {Allow: true}, {Replies: []ask.Reply{{Selected: []string{"Keep planning"}}}}, {Replies: []ask.Reply{{Text: "Approve after one change"}}}},
 	} {
 		for _, answer := range answers {
 			if got, _ := r.decide(answer); got.Behavior != want {
@@ -164,7 +165,12 @@ func TestTurns(t *testing.T) {
 			s.end(session.Done, "ok")
 		},
 		"closed stopped": func(s *turns) { s.hook(input{Event: "SessionEnd", Reason: "clear"}); s.end(session.Stopped, "") },
-		"active":         func(s *turns) { s.hook(input{Event: "PostToolUse"}) },
+		"prompted person go; waiting": func(s *turns) {
+			s.hook(input{Event: dialogOpened})
+			s.begin("go", session.Person, false)
+			s.hook(input{Event: dialogOpened})
+		},
+		"active": func(s *turns) { s.hook(input{Event: "PostToolUse"}) },
 	} {
 		var events []session.Event
 		s := &turns{send: func(e session.Event) { events = append(events, e) }}
@@ -247,7 +253,7 @@ func FuzzAnyInputIsTranslatedAndNeverAllowedByDefault(f *testing.F) {
 				t.Errorf("got %+v", e)
 			}
 		}
-		if decided, _ := newRequest(in.toolCall, in.Agent).decide(ask.Answer{}); decided.Behavior != "deny" {
+		if decided, _ := newRequest(in.toolCall, in.Agent, text.English).decide(ask.Answer{}); decided.Behavior != "deny" {
 			t.Errorf("an empty answer gave %+v", decided)
 		}
 	})

@@ -65,6 +65,11 @@ func (t *turns) hook(in input) {
 		const remembered = 64
 		t.asked = append(t.asked[max(len(t.asked)-remembered, 0):], in.match(in.Agent))
 		return
+	case dialogOpened, "Elicitation":
+		if t.running {
+			t.emit(session.Event{Kind: session.Waiting})
+		}
+		return
 	case "SessionStart", "UserPromptSubmit":
 		if in.Event == "SessionStart" || in.Title != "" {
 			t.emit(session.Event{Kind: session.Seen, Title: in.Title})

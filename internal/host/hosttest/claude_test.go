@@ -8,6 +8,7 @@ import (
 	"earshot/internal/host/claude"
 	"earshot/internal/host/hosttest"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 func claudeFixture() hosttest.Fixture {
@@ -49,7 +50,8 @@ func playClaude(s *hosttest.Stage) hosttest.Player {
 		fields := fmt.Sprintf(`"tool_name": %q, "tool_input": %s`, tool, args)
 		hook("PermissionRequest", fields)
 		s.Go(func(ctx context.Context) {
-			claude.Hook{Home: s.Site.Home, Getenv: func(string) string { return "" }}.Run(ctx, strings.NewReader(input("PermissionRequest", fields)), printed)
+			command := claude.Hook{Home: s.Site.Home, Getenv: func(string) string { return "" }, Language: func() text.Lang { return text.English }}
+			command.Run(ctx, strings.NewReader(input("PermissionRequest", fields)), printed)
 		})
 	}
 	return hosttest.Player{

@@ -237,6 +237,12 @@ export function register(on) {
   on("classic.Interrupt", forward);
   on("classic.SubagentStop", forward);
 
+  on("classic.Elicitation", forward);
+  on("session.state", ($, e, next) => {
+    if (/^(sandbox request|worker request|goal proposal)$/.test(e.waitingFor)) write($, { type: "hook", body: { hook_event_name: "DialogOpened" } });
+    return next(e);
+  });
+
   on("classic.PreToolUse", ($, e, next) => {
     forwardCall($, "PreToolUse", e);
     return next(e);
