@@ -37,7 +37,7 @@ type Pusher struct {
 func (p Pusher) Tool(name, channelType, app string) tool.Tool {
 	return tool.Tool{
 		Spec: tool.Spec{
-			Name: name, Harmless: true,
+			Name: name, // Never Harmless: it sends files off the computer.
 			Description: "Send text, a file from the workspace, or both to the user's " + app + " chat now. " +
 				"Your final reply reaches them anyway, so use it for files and for what cannot wait, never for progress.",
 			Schema: []byte(`{"type":"object","properties":{"text":{"type":"string","description":"Markdown"},` +
