@@ -57,7 +57,7 @@ func TestTheFirstAnswerWinsAndTheHostHasTheLastWord(t *testing.T) {
 	if r, err := book.Await(t.Context(), db, "a"); err != nil || r.State != Sent || r.Answer.Allow {
 		t.Fatalf("the host gets %+v, %v", r, err)
 	}
-	for session, want := range map[string]bool{"another": false, "s": true} {
+	for session, want := range map[string]Side{"another": "", "s": Desk} {
 		storetest.Write(t, db, func(tx *store.Tx) error {
 			closed, err := book.Resolve(tx, session, Resolution{Match: "ls", Outcome: Allowed, By: Desk})
 			if closed != want {

@@ -2,11 +2,13 @@
 package home
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Dir is the absolute path of an Earshot home.
@@ -14,13 +16,14 @@ type Dir string
 
 // Find returns $EARSHOT_HOME, or ~/.earshot. It creates nothing.
 func Find() (Dir, error) {
-	path := os.Getenv("EARSHOT_HOME")
-	if path == "" {
+	path := cmp.Or(os.Getenv("EARSHOT_HOME"), "~/.earshot")
+	// No shell has expanded a value from a JSON or service file.
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		user, err := os.UserHomeDir()
 		if err != nil {
 			return "", fmt.Errorf("set EARSHOT_HOME: %w", err)
 		}
-		path = filepath.Join(user, ".earshot")
+		path = filepath.Join(user, rest)
 	}
 	path, err := filepath.Abs(path)
 	return Dir(path), err

@@ -3,16 +3,18 @@
 package link
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
+	"earshot/internal/text"
 	"earshot/internal/version"
 )
 
@@ -29,7 +31,12 @@ var ErrClosed = errors.New("the connection to Earshot was lost")
 type Error struct {
 	Code    string `json:"code,omitempty"`
 	Message string `json:"message"`
+	// Zh is the message in Chinese, where that differs.
+	Zh string `json:"zh,omitempty"`
 }
+
+// Chinese implements text.Translated.
+func (e *Error) Chinese() string { return cmp.Or(e.Zh, e.Message) }
 
 func (e *Error) Error() string { return e.Message }
 
@@ -40,10 +47,14 @@ func (e *Error) Is(target error) bool {
 }
 
 func refusal(err error) *Error {
+	refused := &Error{Message: err.Error()}
 	if coded, ok := errors.AsType[*Error](err); ok {
-		return &Error{coded.Code, err.Error()}
+		refused.Code = coded.Code
 	}
-	return &Error{Message: err.Error()}
+	if zh := text.Chinese.Explain(err); zh != refused.Message {
+		refused.Zh = zh
+	}
+	return refused
 }
 
 type message struct {
@@ -72,6 +83,7 @@ type Conn struct {
 	// greet handles the peer's hello, and proven is its verdict. Both belong to the read loop.
 	greet  func(hello) (proven bool, err error)
 	proven bool
+	guests *guests // Nil at a client's end.
 
 	writing sync.Mutex
 	hello   *hello
@@ -116,9 +128,8 @@ func (c *Conn) Invoke(ctx context.Context, method string, body json.RawMessage) 
 	case m := <-reply:
 		return m.result()
 	case <-ctx.Done():
-		brief, done := context.WithTimeout(c.ctx, 50*time.Millisecond)
-		defer done()
-		_ = c.write(brief, message{ID: id, Type: cancelType})
+		// The caller does not wait for a peer that hangs. The write ends with the connection.
+		go func() { _ = c.write(c.ctx, message{ID: id, Type: cancelType}) }()
 		return nil, ctx.Err()
 	case <-c.ctx.Done():
 		if len(reply) > 0 {
@@ -135,7 +146,7 @@ func (m message) result() (json.RawMessage, error) {
 	return m.Body, nil
 }
 
-var errTooLong = &Error{"too-long", fmt.Sprintf("the message is over the limit of %d MiB", MaxLine>>20)}
+var errTooLong = &Error{Code: "too-long", Message: fmt.Sprintf("the message is over the limit of %d MiB", MaxLine>>20)}
 
 func (c *Conn) write(ctx context.Context, m message) error {
 	if len(m.Body) > MaxLine-1024 {
@@ -143,104 +154,35 @@ func (c *Conn) write(ctx context.Context, m message) error {
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	m.Hello, c.hello = c.hello, nil
-	line, err := json.Marshal(m)
+	lines, err := encode(m, c.hello)
 	if err != nil {
 		return err
 	}
 	deadline := time.Now().Add(writeTimeout)
-	if own, ok := ctx.Deadline(); ok && own.Before(deadline) {
+	own, hurried := ctx.Deadline()
+	if hurried = hurried && own.Before(deadline); hurried {
 		deadline = own
 	}
 	_ = c.socket.SetWriteDeadline(deadline)
-	if _, err := c.socket.Write(append(line, '\n')); err != nil {
+	if sent, err := c.socket.Write(lines); sent == 0 && hurried && errors.Is(err, os.ErrDeadlineExceeded) {
+		return context.DeadlineExceeded // One caller's haste is no reason to end the others' calls.
+	} else if err != nil {
 		c.Close() // Half a line may have gone out.
 		return ErrClosed
 	}
+	c.hello = nil
 	return nil
 }
 
-// Lines splits a stream into lines of at most MaxLine bytes.
-func Lines(r io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxLine)
-	return lines
-}
-
-// maxCalls bounds the calls that one connection may have in progress.
-const maxCalls = 1024
-
-// read serves the connection until it ends, then waits for its calls.
-func (c *Conn) read() {
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	defer c.Close()
-	lines := Lines(c.socket)
-	for lines.Scan() {
-		var m message
-		if err := json.Unmarshal(lines.Bytes(), &m); err != nil {
-			c.reply(0, nil, &Error{"bad-line", "the line is not a JSON message: " + err.Error()})
-			continue
-		}
-		if m.Hello != nil && c.greet != nil {
-			var err error
-			if c.proven, err = c.greet(*m.Hello); err != nil {
-				c.reply(m.ID, nil, err)
-				return
-			}
-		}
-		if err := c.dispatch(m, &calls); err != nil {
-			c.reply(m.ID, nil, err)
-		}
+// encode lets a hello ride on the message. Ahead of a long one it rides on a cancel that does nothing,
+// so that the message does not count as a guest's while it is read.
+func encode(m message, greeting *hello) ([]byte, error) {
+	var lines bytes.Buffer
+	var err error
+	encoder := json.NewEncoder(&lines)
+	if m.Hello = greeting; greeting != nil && len(m.Body) > heavyGuest/4 {
+		m.Hello, err = nil, encoder.Encode(message{ID: m.ID, Type: cancelType, Hello: greeting})
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		c.reply(0, nil, errTooLong)
-	}
-}
-
-func (c *Conn) dispatch(m message, calls *sync.WaitGroup) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	cancel, inProgress := c.serving[m.ID]
-	switch {
-	case m.Type == "" && m.ID == 0 && m.Error == nil:
-		return &Error{"bad-line", "the message has no type"}
-	case m.Type == "":
-		if reply, ok := c.waiting[m.ID]; ok {
-			delete(c.waiting, m.ID)
-			reply <- m
-		}
-	case m.Type == cancelType:
-		if inProgress {
-			cancel()
-		}
-	case inProgress || len(c.serving) >= maxCalls:
-		return &Error{"busy", fmt.Sprintf("a connection takes %d calls at once, each with its own id", maxCalls)}
-	default:
-		ctx, cancel := context.WithCancel(c.ctx)
-		c.serving[m.ID] = cancel
-		peer := Peer{Conn: c, Proven: c.proven}
-		calls.Go(func() {
-			defer cancel()
-			body, err := c.mux.serve(ctx, peer, m.Type, m.Body)
-			c.mu.Lock()
-			delete(c.serving, m.ID)
-			c.mu.Unlock()
-			c.reply(m.ID, body, err)
-		})
-	}
-	return nil
-}
-
-func (c *Conn) reply(id uint64, body json.RawMessage, err error) {
-	if c.ctx.Err() != nil {
-		return // A call cut short by shutdown must look lost, not refused.
-	}
-	m := message{ID: id, Body: body}
-	if err != nil {
-		m.Error = refusal(err)
-	}
-	if err := c.write(c.ctx, m); errors.Is(err, errTooLong) {
-		c.reply(id, nil, err)
-	}
+	err = errors.Join(err, encoder.Encode(m))
+	return lines.Bytes(), err
 }

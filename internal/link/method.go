@@ -30,7 +30,7 @@ type Peer struct {
 }
 
 // ErrUnproven refuses a caller that cannot write in the home.
-var ErrUnproven = &Error{"unproven", "this needs write access to Earshot's home; without it a program may only send, ask and read"}
+var ErrUnproven = &Error{Code: "unproven", Message: "this needs write access to Earshot's home; without it a program may only send, ask and read"}
 
 // Call makes the call and waits for its reply.
 func (m Method[Request, Reply]) Call(ctx context.Context, to Caller, request Request) (Reply, error) {
@@ -84,7 +84,7 @@ func (m *Mux) Invoke(ctx context.Context, method string, body json.RawMessage) (
 func (m *Mux) serve(ctx context.Context, peer Peer, method string, body json.RawMessage) (json.RawMessage, error) {
 	serve, ok := m.methods[method]
 	if !ok {
-		return nil, &Error{"unknown-type", fmt.Sprintf("%.40q is not a known type of message", method)}
+		return nil, &Error{Code: "unknown-type", Message: fmt.Sprintf("%.40q is not a known type of message", method)}
 	}
 	if m.Before != nil {
 		m.Before()
@@ -95,7 +95,7 @@ func (m *Mux) serve(ctx context.Context, peer Peer, method string, body json.Raw
 	}
 	refused := refusal(err)
 	if m.Hide != nil {
-		refused.Message = m.Hide(refused.Message)
+		refused.Message, refused.Zh = m.Hide(refused.Message), m.Hide(refused.Zh)
 	}
 	return nil, refused
 }

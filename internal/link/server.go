@@ -24,7 +24,7 @@ var ErrRunning = errors.New("an Earshot daemon is already running for this home"
 const ExitRunning = 75
 
 // ErrOutdated turns away a client's first call; the daemon then exits. Client.Invoke deals with it.
-var ErrOutdated = &Error{"outdated", "the daemon is older than this program and is making way for it"}
+var ErrOutdated = &Error{Code: "outdated", Message: "the daemon is older than this program and is making way for it"}
 
 // Lock makes this process the home's only daemon, until unlock or its death.
 func Lock(dir home.Dir) (unlock func(), err error) {
@@ -55,7 +55,7 @@ func Serve(ctx context.Context, dir home.Dir, mux *Mux) error {
 	defer stop()
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 
-	own := version.Current()
+	own, unproven := version.Current(), new(guests)
 	for {
 		socket, err := listener.Accept()
 		if ctx.Err() != nil {
@@ -68,6 +68,7 @@ func Serve(ctx context.Context, dir home.Dir, mux *Mux) error {
 			continue
 		}
 		conn := newConn(ctx, socket, mux)
+		conn.guests = unproven
 		outdated := false
 		conn.greet = func(h hello) (bool, error) {
 			proven := verify(dir, h.Proof)
