@@ -40,11 +40,8 @@ var (
 	Connect = link.Method[ConnectRequest, []string]{Name: "connect"}
 )
 
-// The limits of a Send.
-const (
-	MaxText   = 2 << 20
-	MaxUpload = 100 << 20
-)
+// MaxText is the limit of a Send's text.
+const MaxText = 2 << 20
 
 // SendRequest is a script's notice.
 type SendRequest struct {

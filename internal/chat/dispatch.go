@@ -104,7 +104,9 @@ func (d *dispatcher) handle(ctx context.Context, parts []message) (released bool
 	if err := write(interpret); err != nil {
 		// One message that cannot be handled must not block those behind it.
 		d.Log.Error("handle a message", "err", err)
-		if err := write(func(v *visit) error { return v.keepToRetry(v.F("That failed: %v", "处理失败：%v", err)) }); err != nil {
+		if err := write(func(v *visit) error {
+			return v.keepToRetry(v.F("That failed: %s.", "处理失败：%s。", explain(v.Words, err)))
+		}); err != nil {
 			return false, err
 		}
 	}

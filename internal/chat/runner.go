@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"earshot/internal/notice"
@@ -230,10 +231,14 @@ func explain(w notice.Words, err error) string {
 		{workspace.ErrNotDir, "it is not a folder", "它不是目录"},
 		{fs.ErrNotExist, "there is no such file or folder", "文件或目录不存在"},
 		{fs.ErrPermission, "permission was refused", "没有访问权限"},
+		{syscall.ENOTDIR, "part of the path is not a folder", "路径中有一段不是目录"},
+		{syscall.ENAMETOOLONG, "the path is too long", "路径太长"},
+		{syscall.ENOSPC, "the disk is full", "磁盘已满"},
+		{syscall.EROFS, "the folder is read-only", "目录是只读的"},
 	} {
 		if errors.Is(err, known.err) {
 			return w.T(known.en, known.zh)
 		}
 	}
-	return strings.TrimRight(text.Cut(text.Visible(err.Error()), 4096), ".。")
+	return strings.TrimRight(text.Cut(text.Visible(w.Explain(err)), 4096), ".。")
 }

@@ -26,7 +26,7 @@ func (a *app) runCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ran := runUntouched(args)
-			if ran.Problem != "" && ran.Exit < signalled {
+			if ran.Problem != "" && ran.Exit < notice.ExitSignalled {
 				a.warn(ran.Problem)
 			}
 			folder, _ := os.Getwd()
@@ -43,13 +43,6 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-// The exit codes that shells use.
-const (
-	notRunnable = 126
-	notFound    = 127
-	signalled   = 128
-)
-
 func runUntouched(args []string) notice.Ran {
 	// The terminal sends its keys to the command itself; other signals are passed on.
 	signals := make(chan os.Signal, 4)
@@ -64,9 +57,9 @@ func runUntouched(args []string) notice.Ran {
 	child := exec.Command(args[0], args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := child.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return notice.Ran{Exit: notFound, Problem: args[0] + ": command not found"}
+		return notice.Ran{Exit: notice.ExitNotFound, Problem: args[0] + ": command not found"}
 	} else if err != nil {
-		return notice.Ran{Exit: notRunnable, Problem: err.Error()}
+		return notice.Ran{Exit: notice.ExitNotRunnable, Problem: err.Error()}
 	}
 	ended := make(chan struct{})
 	go func() {
@@ -82,7 +75,7 @@ func runUntouched(args []string) notice.Ran {
 		case <-ended:
 			ran := notice.Ran{Exit: child.ProcessState.ExitCode(), Took: time.Since(started)}
 			if status, ok := child.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				ran.Exit, ran.Problem = signalled+int(status.Signal()), child.ProcessState.String()
+				ran.Exit, ran.Problem = notice.ExitSignalled+int(status.Signal()), child.ProcessState.String()
 			}
 			return ran
 		}

@@ -1,6 +1,7 @@
 package notice
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,11 +16,28 @@ type Ran struct {
 	Took    time.Duration `json:"took"`
 }
 
+// The exit codes that shells use.
+const (
+	ExitNotRunnable = 126
+	ExitNotFound    = 127
+	ExitSignalled   = 128 // Plus the signal's number.
+)
+
+func (r Ran) chineseProblem() string {
+	switch {
+	case r.Exit == ExitNotFound:
+		return "找不到命令"
+	case r.Exit > ExitSignalled:
+		return fmt.Sprintf("被信号 %d 终止", r.Exit-ExitSignalled)
+	}
+	return "无法运行：" + r.Problem
+}
+
 // ForCommand reports how a command line ended.
 func (w Words) ForCommand(line, folder string, ran Ran) Notice {
 	kind, mark, outcome := Done, "✅", w.T("done", "已完成")
 	if ran.Problem != "" {
-		kind, mark, outcome = Failed, "❌", ran.Problem
+		kind, mark, outcome = Failed, "❌", w.T(ran.Problem, ran.chineseProblem())
 	} else if ran.Exit != 0 {
 		kind, mark, outcome = Failed, "❌", w.F("exit code %d", "退出码 %d", ran.Exit)
 	}

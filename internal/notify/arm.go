@@ -2,8 +2,6 @@ package notify
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,12 +10,11 @@ import (
 	"earshot/internal/outbox"
 	"earshot/internal/session"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/tool"
 )
 
-const notifyUsage = "Usage: /notify (the next run), /notify on (every run), /notify off, /notify test"
-
-var errNoSession = errors.New("this works only in an interactive session that Earshot is connected to")
+var errNoSession = text.Error("this works only in an interactive session that Earshot is connected to", "只能在已连接 Earshot 且没有关闭的交互式会话里使用")
 
 // Arming is /notify and notify_me.
 type Arming struct {
@@ -43,28 +40,30 @@ func (a Arming) AddTo(box *tool.Box) {
 		Offered: inHost,
 		Run: func(_ context.Context, call tool.Call) (string, error) {
 			if call.Session.Arm == session.On {
-				return a.arm(call.Session, session.On)
+				return a.arm(text.English, call.Session, session.On)
 			}
-			return a.arm(call.Session, session.Once)
+			return a.arm(text.English, call.Session, session.Once)
 		},
 	})
 }
 
 func (a Arming) command(ctx context.Context, call tool.Call) (string, error) {
+	lang := a.Config().Language
 	switch strings.ToLower(call.Line) {
-	case "", "once":
-		return a.arm(call.Session, session.Once)
-	case "on":
-		return a.arm(call.Session, session.On)
-	case "off":
-		return a.arm(call.Session, session.Off)
-	case "test":
-		return a.test(ctx, call.Session)
+	case "", "once", "一次":
+		return a.arm(lang, call.Session, session.Once)
+	case "on", "开", "开启":
+		return a.arm(lang, call.Session, session.On)
+	case "off", "关", "关闭":
+		return a.arm(lang, call.Session, session.Off)
+	case "test", "测试":
+		return a.test(ctx, lang, call.Session)
 	}
-	return notifyUsage, nil
+	return lang.T("Usage: /notify (the next run), /notify on (every run), /notify off, /notify test",
+		"用法：/notify（下一轮任务）、/notify on（每一轮）、/notify off（关闭）、/notify test（测试）"), nil
 }
 
-func (a Arming) arm(s session.Session, arm session.Arm) (string, error) {
+func (a Arming) arm(lang text.Lang, s session.Session, arm session.Arm) (string, error) {
 	if !s.Live() {
 		return "", errNoSession
 	}
@@ -80,9 +79,9 @@ func (a Arming) arm(s session.Session, arm session.Arm) (string, error) {
 	}
 	a.Armed()
 	return map[session.Arm]string{
-		session.Once: "Your phone will be notified once, when the next run completes or fails.",
-		session.On:   "Your phone will be notified of every run.",
-		session.Off:  "Notifications are off for this session.",
+		session.Once: lang.T("Your phone will be notified once, when the next run completes or fails.", "下一轮任务完成或出错时，会通知你的手机一次。"),
+		session.On:   lang.T("Your phone will be notified of every run.", "每一轮任务结束都会通知你的手机。"),
+		session.Off:  lang.T("Notifications are off for this session.", "已关闭这个会话的通知。"),
 	}[arm], nil
 }
 
@@ -93,14 +92,14 @@ func (a Arming) usable() error {
 	case err != nil || slices.ContainsFunc(channels, func(c health.Report) bool { return c.Level != health.Yellow }):
 		return err
 	case len(channels) > 0:
-		return fmt.Errorf("no channel works: %s: %s; %s", channels[0].Name, channels[0].Cause, channels[0].Cure)
+		return text.Errorf("no channel works: %s: %s; %s", "没有可用的渠道：%s：%s；%s", channels[0].Name, channels[0].Cause, channels[0].Cure)
 	case a.SettingsProblem() != nil:
-		return fmt.Errorf("no channel works: %w", a.SettingsProblem())
+		return text.Errorf("no channel works: %w", "没有可用的渠道：%w", a.SettingsProblem())
 	}
-	return errors.New("no channel is set up; run `earshot setup`")
+	return text.Error("no channel is set up; run `earshot setup`", "还没有设置渠道，请运行 earshot setup")
 }
 
-func (a Arming) test(ctx context.Context, s session.Session) (string, error) {
+func (a Arming) test(ctx context.Context, lang text.Lang, s session.Session) (string, error) {
 	if len(a.Outbox.Outlets()) == 0 {
 		return "", a.usable()
 	}
@@ -113,7 +112,7 @@ func (a Arming) test(ctx context.Context, s session.Session) (string, error) {
 	defer cancel()
 	fates, err := a.Outbox.Wait(ctx, id, outbox.Tried)
 	if outbox.Arrived(fates) {
-		return "Test notification sent.", err
+		return lang.T("Test notification sent.", "测试通知已发出。"), err
 	}
-	return "The test notification has not been delivered yet; `earshot log` follows it.", err
+	return lang.T("The test notification has not been delivered yet; `earshot log` follows it.", "测试通知还没有送达，可运行 earshot log 查看进展。"), err
 }

@@ -18,6 +18,7 @@ import (
 	"earshot/internal/outbox"
 	"earshot/internal/session"
 	"earshot/internal/store"
+	"earshot/internal/text"
 )
 
 // Sender stores scripts' notices.
@@ -82,6 +83,7 @@ func (s *Sender) word(peer link.Peer, request api.SendRequest) (n notice.Notice,
 	case len(request.Title)+len(request.Folder)+len(request.ID) > 64<<10:
 		return n, errors.New("the title is over the limit of 64 KiB")
 	case request.Ran != nil:
+		request.Ran.Problem = text.Line(request.Ran.Problem, 4096)
 		n = words.ForCommand(request.Title, request.Folder, *request.Ran)
 	case strings.TrimSpace(request.Title+request.Text+request.Upload) == "":
 		return n, errors.New("there is no text to send")

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"sync"
 
 	"earshot/internal/api"
 	"earshot/internal/channel"
@@ -22,15 +24,27 @@ type upload struct {
 	done chan struct{}
 	file *notice.File
 	err  error
+	// fate settles once whether a notice gets the file.
+	fate sync.Once
+	sent bool
+}
+
+func (u *upload) discardUnlessSent() {
+	<-u.done
+	u.fate.Do(func() {
+		if u.file != nil {
+			_ = os.Remove(u.file.Path) // Or else the next tidying does.
+		}
+	})
 }
 
 func (s *Sender) upload(_ context.Context, peer link.Peer, piece api.Piece) (link.None, error) {
 	if peer.Conn == nil {
 		return link.None{}, errors.New("an upload needs a connection")
 	}
-	limit := min(s.Outbox.MaxUpload(), api.MaxUpload)
+	limit := min(s.Outbox.MaxUpload(), int64(s.Settings.Get().Chat.MaxFileMiB)<<20)
 	switch {
-	case limit == 0:
+	case s.Outbox.MaxUpload() == 0:
 		return link.None{}, outbox.ErrNoFileChat
 	case piece.Size > limit:
 		return link.None{}, fmt.Errorf("%w: the limit is %s", channel.ErrTooBig, outbox.Size(limit))
@@ -42,6 +56,7 @@ func (s *Sender) upload(_ context.Context, peer link.Peer, piece api.Piece) (lin
 		context.AfterFunc(peer.Conn.Context(), func() {
 			pipe.CloseWithError(link.ErrClosed)
 			s.uploads.Delete(peer.Conn)
+			u.discardUnlessSent()
 		})
 		go func() {
 			defer close(u.done)
@@ -66,7 +81,9 @@ func (s *Sender) uploaded(peer link.Peer, id string) (*notice.File, error) {
 		u := stored.(*upload)
 		select {
 		case <-u.done:
-			return u.file, u.err
+			if u.fate.Do(func() { u.sent = true }); u.sent {
+				return u.file, u.err
+			}
 		default:
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"earshot/internal/ask"
+	"earshot/internal/text"
 )
 
 // Verb is what a command does.
@@ -82,7 +83,7 @@ type Outliving interface {
 }
 
 // ErrUnconfirmed means that the connection ended during a command, which may have been carried out.
-var ErrUnconfirmed = errors.New("the connection to its host was lost")
+var ErrUnconfirmed = text.Error("the connection to its host was lost", "与智能体的连接中断了")
 
 // ErrUnreachable means that nothing is connected that could take the command. It was not carried out.
 var ErrUnreachable = errors.New("its host is not connected to Earshot")

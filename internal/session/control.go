@@ -5,13 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -117,7 +117,7 @@ func (c *Control) Do(ctx context.Context, key string, command Command) (Result, 
 func (c *Control) awaitDriver(ctx context.Context, key string) error {
 	for attached := c.Attached.Next(); !c.Reachable(key); attached = c.Attached.Next() {
 		if !wakeup.Sleep(ctx, 0, attached) {
-			return fmt.Errorf("the session did not connect: %w", ctx.Err())
+			return text.Errorf("the session did not connect: %w", "会话没有连接上：%w", ctx.Err())
 		}
 	}
 	return nil

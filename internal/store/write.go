@@ -4,10 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"earshot/internal/text"
 )
 
 // Tx is one caller's share of a transaction.
@@ -88,7 +89,7 @@ func (db *DB) run(query string) error { return (&Tx{db: db}).Exec(query) }
 
 func explain(err error) error {
 	if errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) {
-		return fmt.Errorf("nothing was stored, because the disk is full: %w", err)
+		return text.Errorf("nothing was stored, because the disk is full: %w", "磁盘已满，没有保存任何内容：%w", err)
 	}
 	return err
 }

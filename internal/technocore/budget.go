@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"earshot/internal/text"
 )
 
 const (
@@ -27,8 +28,13 @@ const (
 // every room.
 type ThrottledError struct{ Until time.Time }
 
-func (e *ThrottledError) Error() string {
-	return fmt.Sprintf("the server's rate limit pauses reading for %s", max(time.Until(e.Until).Round(time.Second), time.Second))
+func (e *ThrottledError) Error() string { return e.words(text.English) }
+
+// Chinese implements text.Translated.
+func (e *ThrottledError) Chinese() string { return e.words(text.Chinese) }
+
+func (e *ThrottledError) words(lang text.Lang) string {
+	return lang.F("the server's rate limit pauses reading for %s", "服务器限流，读取暂停 %s", max(time.Until(e.Until).Round(time.Second), time.Second))
 }
 
 // limits is what a server allows one address.
@@ -99,7 +105,7 @@ func (b *budget) spend(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return errors.New("the read budget is spent for now")
+		return text.Error("the read budget is spent for now", "读取额度暂时用完了")
 	}
 	return b.paused()
 }

@@ -2,9 +2,9 @@ package technocore
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // ErrStale says that the server kept showing an older state of the room than
 // it has shown before.
-var ErrStale = errors.New("the server's replies are out of date")
+var ErrStale = text.Error("the server's replies are out of date", "服务器返回的内容已过时")
 
 // verdict is how a page relates to the room that a cursor was taken in.
 type verdict int

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/text"
 )
 
 const (
@@ -27,6 +28,9 @@ type StatusError struct{ Code int }
 func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code)))
 }
+
+// Chinese implements text.Translated.
+func (e *StatusError) Chinese() string { return fmt.Sprintf("服务器返回了 HTTP %d", e.Code) }
 
 func hasStatus(err error, code int) bool {
 	var status *StatusError
@@ -175,7 +179,7 @@ func (c *Client) get(ctx context.Context, path string, timeout time.Duration, us
 	req.Header.Set("User-Agent", "earshot")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return fmt.Errorf("cannot reach the server: %w", channel.WithoutURL(err))
+		return text.Errorf("cannot reach the server: %w", "无法连接服务器：%w", channel.WithoutURL(err))
 	}
 	defer func() { _ = resp.Body.Close() }()
 	switch resp.StatusCode {
@@ -192,7 +196,7 @@ func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(r, limit+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("read the reply: %w", err)
+		return nil, text.Errorf("read the reply: %w", "读取响应失败：%w", err)
 	case int64(len(body)) > limit:
 		return nil, errTooLarge
 	}

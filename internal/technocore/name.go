@@ -8,9 +8,10 @@
 package technocore
 
 import (
-	"errors"
 	"slices"
 	"strings"
+
+	"earshot/internal/text"
 )
 
 const maxNameLength = 48
@@ -21,19 +22,19 @@ const maxNameLength = 48
 func CheckName(name string) error {
 	switch {
 	case name == "":
-		return errors.New("the room name is empty")
+		return text.Error("the room name is empty", "房间名不能为空")
 	case len(name) > maxNameLength:
-		return errors.New("a room name has at most 48 characters")
+		return text.Error("a room name has at most 48 characters", "房间名最多 48 个字符")
 	case name[0] == '-' || name[0] == '_':
-		return errors.New("a room name starts with a letter or a digit")
+		return text.Error("a room name starts with a letter or a digit", "房间名必须以字母或数字开头")
 	}
 	for _, c := range []byte(name) {
 		switch {
 		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '_':
 		case c >= 'A' && c <= 'Z':
-			return errors.New("a room name has no capital letters")
+			return text.Error("a room name has no capital letters", "房间名不能有大写字母")
 		default:
-			return errors.New("a room name has only a-z, 0-9, - and _")
+			return text.Error("a room name has only a-z, 0-9, - and _", "房间名只能包含 a-z、0-9、- 和 _")
 		}
 	}
 	return nil

@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
+
+	"earshot/internal/text"
 )
 
 const (
@@ -25,8 +26,8 @@ const (
 )
 
 var (
-	errMalformed = errors.New("the server's reply is not a Technocore room")
-	errTooLarge  = errors.New("the server's reply is too large")
+	errMalformed = text.Error("the server's reply is not a Technocore room", "服务器返回的不是 Technocore 房间")
+	errTooLarge  = text.Error("the server's reply is too large", "服务器返回的内容过大")
 )
 
 // Message is one post. From and Text are chosen by strangers.
@@ -127,7 +128,7 @@ func parseExport(r io.Reader, since uint64) (page, error) {
 	case limited.N == 0, errors.Is(err, bufio.ErrTooLong):
 		return page{}, errTooLarge
 	case err != nil:
-		return page{}, fmt.Errorf("read the export: %w", err)
+		return page{}, text.Errorf("read the export: %w", "读取导出内容失败：%w", err)
 	}
 	return p, nil
 }

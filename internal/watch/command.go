@@ -14,15 +14,16 @@ import (
 	"earshot/internal/session"
 	"earshot/internal/store"
 	"earshot/internal/technocore"
+	"earshot/internal/text"
 )
 
 // commandTimeout ends a command before its caller gives up on it.
 const commandTimeout = 20 * time.Second
 
 var (
-	errNotWatched   = errors.New("that room is not watched here; `status` lists those that are")
-	errOtherServer  = errors.New("that watch belongs to an earlier technocore.origin; `add` the room again")
-	errNeedsSession = errors.New("wake and inject need a session; `add` the room in one")
+	errNotWatched   = text.Error("that room is not watched here; `status` lists those that are", "这里没有关注这个房间，用 `status` 查看已关注的房间")
+	errOtherServer  = text.Error("that watch belongs to an earlier technocore.origin; `add` the room again", "这项关注属于之前的 technocore.origin，请重新 `add` 这个房间")
+	errNeedsSession = text.Error("wake and inject need a session; `add` the room in one", "wake 和 inject 模式需要会话，请在会话里 `add` 这个房间")
 )
 
 // Reply is a command's answer.
@@ -59,7 +60,7 @@ func (in scope) find(q store.Querier, typed string) (subs []subscription, err er
 // findOne prefers open sessions, and refuses to guess among several.
 func (in scope) findOne(q store.Querier, typed string) (subscription, error) {
 	if typed == "" {
-		return subscription{}, errors.New("name a room")
+		return subscription{}, text.Error("name a room", "请写上房间名")
 	}
 	subs, err := in.find(q, typed)
 	if err != nil {
@@ -94,7 +95,7 @@ func (w *Watcher) do(ctx context.Context, in scope, r Request) (reply Reply, err
 		}
 	case "status":
 	default:
-		err = errors.New("the commands are: " + usage())
+		err = errUnknownVerb()
 	}
 	if err != nil {
 		return Reply{}, err
@@ -127,7 +128,7 @@ func (w *Watcher) add(ctx context.Context, key, typed string, mode Mode) (string
 	}
 	head, found, err := f.client.Head(ctx, room)
 	if err != nil {
-		return "", fmt.Errorf("the room was not added: %w", err)
+		return "", text.Errorf("the room was not added: %w", "房间没有添加成功：%w", err)
 	}
 	if s.progress = startAt(head); head.Seq > 0 {
 		s.EmptyAt = time.Time{}
@@ -161,9 +162,9 @@ func (s *subscription) admit(q store.Querier) error {
 	case err != nil || failed != nil:
 		return errors.Join(err, failed)
 	case len(slices.DeleteFunc(mine, func(other subscription) bool { return other.Room == s.Room })) >= maxRoomsPerSession:
-		return fmt.Errorf("a session watches at most %d rooms; remove one first", maxRoomsPerSession)
+		return text.Errorf("a session watches at most %d rooms; remove one first", "每个会话最多关注 %d 个房间，请先移除一个", maxRoomsPerSession)
 	case len(rooms) > maxRooms:
-		return fmt.Errorf("at most %d rooms are polled over all sessions; remove or pause one first", maxRooms)
+		return text.Errorf("at most %d rooms are polled over all sessions; remove or pause one first", "所有会话合计最多轮询 %d 个房间，请先移除或暂停一个", maxRooms)
 	}
 	return s.checkMode()
 }
@@ -249,7 +250,7 @@ func (w *Watcher) pause(ctx context.Context, in scope, typed string, paused bool
 			if s.closed > 0 {
 				lines[i] += lang.T(" for when its session is open.", "，会话打开后生效。")
 			} else if page, err := f.read(ctx, s, 0); err != nil {
-				lines[i] += lang.F("; what came meanwhile is not known yet (%v).", "；暂时无法得知期间的消息（%v）。", err)
+				lines[i] += lang.F("; what came meanwhile is not known yet (%v).", "；暂时无法得知期间的消息（%v）。", lang.Explain(err))
 			} else {
 				lines[i] += lang.F(": %d unread; gaps: %s.", "：%d 条未读；缺口：%s。", page.Unread, gapList(lang, page.Gaps, page.OlderGaps))
 			}

@@ -21,7 +21,7 @@ const (
 	maxFromBytes = 100
 )
 
-var errRoomMoved = errors.New("the room keeps changing under the read; try again")
+var errRoomMoved = text.Error("the room keeps changing under the read; try again", "读取期间房间一直在变化，请重试")
 
 // Page describes what one read showed. The messages themselves leave only inside their frame.
 type Page struct {
@@ -50,7 +50,7 @@ func (f *feed) read(ctx context.Context, asked subscription, limit int) (page Pa
 		}
 		var d technocore.Delta
 		if d, err = f.client.Changes(ctx, asked.Room, asked.Seen, after); err != nil {
-			return Page{}, fmt.Errorf("cannot read %s, and nothing was marked as read: %w", asked.Name, err)
+			return Page{}, text.Errorf("cannot read %s, and nothing was marked as read: %w", "无法读取 %s，没有消息被标为已读：%w", asked.Name, err)
 		}
 		err = f.DB.Write(func(tx *store.Tx) error {
 			s, found, err := getSubscription(tx, asked.Session, asked.Room)

@@ -1,13 +1,12 @@
 package watch
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"earshot/internal/technocore"
+	"earshot/internal/text"
 )
 
 // Verb is one of the commands.
@@ -53,6 +52,10 @@ func usage() string {
 	return strings.Join(forms, "; ")
 }
 
+func errUnknownVerb() error {
+	return text.Errorf("the commands are: %s", "可用的命令有：%s", usage())
+}
+
 // Parse reads a command's words; none mean status. Its errors repeat no word, as any might be a private room.
 func Parse(words []string) (Request, error) {
 	if len(words) == 0 {
@@ -61,11 +64,11 @@ func Parse(words []string) (Request, error) {
 	verbs := Verbs()
 	i := slices.IndexFunc(verbs, func(v Verb) bool { return strings.EqualFold(v.Name, words[0]) })
 	if i < 0 {
-		return Request{}, errors.New("the commands are: " + usage())
+		return Request{}, errUnknownVerb()
 	}
 	verb, args := verbs[i], words[1:]
 	if len(args) < verb.least || len(args) > verb.most || slices.Contains(args, "") {
-		return Request{}, errors.New(strings.TrimSpace("usage: " + verb.Name + " " + verb.Args))
+		return Request{}, text.Errorf("usage: %s", "用法：%s", strings.TrimSpace(verb.Name+" "+verb.Args))
 	}
 	r := Request{Verb: verb.Name}
 	if len(args) > 0 {
@@ -79,7 +82,7 @@ func Parse(words []string) (Request, error) {
 	case verb.Name == "read":
 		var err error
 		if r.Count, err = strconv.Atoi(args[1]); err != nil || r.Count < 1 {
-			return Request{}, fmt.Errorf("the number of messages must be 1 or more; one read shows at most %d", pageMessages)
+			return Request{}, text.Errorf("the number of messages must be 1 or more; one read shows at most %d", "消息条数至少为 1，每次最多显示 %d 条", pageMessages)
 		}
 	default:
 		r.Mode = Mode(strings.ToLower(args[1]))
@@ -90,7 +93,7 @@ func Parse(words []string) (Request, error) {
 
 func (m Mode) check() error {
 	if !slices.Contains([]Mode{Wake, Inject, StatusOnly, Phone}, m) {
-		return errors.New("the modes are wake, inject, status-only and phone")
+		return text.Error("the modes are wake, inject, status-only and phone", "可用的模式有 wake、inject、status-only 和 phone")
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (w *Watcher) AddTo(box *tool.Box) {
 
 func callerScope(call tool.Call) (scope, error) {
 	if call.Session.Key == "" {
-		return scope{}, errors.New("rooms are watched by a session, and Earshot knows of none here")
+		return scope{}, text.Error("rooms are watched by a session, and Earshot knows of none here", "关注房间需要会话，但 Earshot 在这里找不到会话")
 	}
 	return scope{session: call.Session.Key}, nil
 }

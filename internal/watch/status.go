@@ -34,7 +34,7 @@ type Status struct {
 
 func (w *Watcher) statuses(in scope) ([]Status, error) {
 	subs, err := in.find(w.DB, "")
-	f, all := w.server(), []Status{}
+	f, lang, all := w.server(), w.Config().Language, []Status{}
 	for _, s := range subs {
 		status := Status{
 			Room: s.Name, Session: s.Session, Closed: s.closed > 0, Mode: s.Mode, Paused: s.Paused,
@@ -48,33 +48,33 @@ func (w *Watcher) statuses(in scope) ([]Status, error) {
 		status.WakesLeft = max(0, w.Config().Technocore.WakesPerHour-used)
 		of, _, unknown := session.Get(w.DB, s.Session)
 		status.SessionName, err = text.Line(w.Secrets.Hide(of.Name()), 200), cmp.Or(err, failed, unknown)
-		if status.LastPoll, status.Problem = f.condition(s); status.Problem == "" && s.polled(f.origin) && s.Mode.needsSession() && !w.Control.Reachable(s.Session) {
-			status.Problem = "the session's host is not connected, so its notices wait"
+		if status.LastPoll, status.Problem = f.condition(lang, s); status.Problem == "" && s.polled(f.origin) && s.Mode.needsSession() && !w.Control.Reachable(s.Session) {
+			status.Problem = lang.T("the session's host is not connected, so its notices wait", "会话所在的智能体没有连接，通知会先保留")
 		}
 		all = append(all, status)
 	}
 	return all, err
 }
 
-func (f *feed) condition(s subscription) (lastGood time.Time, problem string) {
+func (f *feed) condition(lang text.Lang, s subscription) (lastGood time.Time, problem string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	state := f.rooms[s.Room]
 	switch {
 	case s.Origin != f.origin:
-		return time.Time{}, errOtherServer.Error()
+		return time.Time{}, lang.Explain(errOtherServer)
 	case !s.polled(f.origin):
 		return time.Time{}, ""
 	case state == nil && len(f.rooms) == maxRooms:
-		return time.Time{}, "not polled until another room is paused or removed"
+		return time.Time{}, lang.T("not polled until another room is paused or removed", "暂停或移除其他房间后才会轮询")
 	case state == nil:
 		return time.Time{}, ""
 	case state.problem == nil:
 		return state.lastGood, ""
 	case technocore.Refused(state.problem):
-		return state.lastGood, state.problem.Error() + "; `resume` tries again"
+		return state.lastGood, lang.Explain(state.problem) + lang.T("; `resume` tries again", "；用 `resume` 重试")
 	}
-	return state.lastGood, f.Secrets.Hide(state.problem.Error())
+	return state.lastGood, f.Secrets.Hide(lang.Explain(state.problem))
 }
 
 // Health reports the polls as one listener, and nothing if there are none.
@@ -137,5 +137,5 @@ func (s Status) words(lang text.Lang) string {
 		polled = lang.F("last good poll %s ago", "上次成功轮询于 %s前", lang.Duration(time.Since(s.LastPoll)))
 	}
 	facts = append(facts, lang.F("unread %d", "未读 %d", s.Unread), gaps, polled, lang.F("wakes left %d", "剩余唤醒 %d", s.WakesLeft))
-	return strings.TrimSuffix(s.Room+": "+strings.Join(facts, ", ")+"; "+s.Problem, "; ")
+	return strings.TrimSuffix(s.Room+lang.T(": ", "：")+strings.Join(facts, lang.T(", ", "，"))+lang.T("; ", "；")+s.Problem, lang.T("; ", "；"))
 }

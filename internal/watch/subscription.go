@@ -8,6 +8,7 @@ import (
 
 	"earshot/internal/store"
 	"earshot/internal/technocore"
+	"earshot/internal/text"
 )
 
 // Mode is what a room's activity does.
@@ -143,7 +144,7 @@ func roomFor(q store.Querier, typed string) (string, error) {
 	if isAlias(typed) {
 		room, known, err := store.One(q, store.Column[string], `SELECT room FROM watch_aliases WHERE alias = ?`, strings.ToLower(typed))
 		if err == nil && !known {
-			err = errors.New("no room has that alias; `status` lists them")
+			err = text.Error("no room has that alias; `status` lists them", "没有房间使用这个别名，用 `status` 查看")
 		}
 		return room, err
 	}

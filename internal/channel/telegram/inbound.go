@@ -52,7 +52,7 @@ func (b *bot) inbound(m *message, botName string) (in channel.Inbound, meant boo
 		RemoteID: number(m.ID), Chat: number(m.Chat.ID), User: number(m.From.ID), At: time.Unix(m.Date, 0),
 		Text:  asTyped(m.Text+m.Caption, slices.Concat(m.Entities, m.CaptionEntities)),
 		Quote: m.Quote.Text, Forwarded: bool(m.Forwarded || m.ViaBot),
-		Files: m.files(), Album: m.Album, Unsupported: m.unsupported(),
+		Files: m.files(), Album: m.Album, Unsupported: m.unsupported(b.env.Config().Language),
 	}
 	if m.ReplyTo != nil && !m.ReplyTo.TopicCreated {
 		in.ReplyTo = number(m.ReplyTo.ID)

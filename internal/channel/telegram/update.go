@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"earshot/internal/channel"
+	"earshot/internal/text"
 )
 
 // update is a message or a tap. Edits are neither asked for nor read, so none can run again.
@@ -108,9 +109,9 @@ func (m *message) files() []channel.Attachment {
 	return nil
 }
 
-func (m *message) unsupported() string {
+func (m *message) unsupported(lang text.Lang) string {
 	if at := slices.Index([]present{m.Sticker, m.Location, m.Contact, m.Poll, m.Dice, m.Story, m.Checklist}, true); at >= 0 {
-		return []string{"sticker", "location", "contact", "poll", "dice", "story", "checklist"}[at]
+		return lang.T([]string{"sticker", "location", "contact", "poll", "dice", "story", "checklist"}[at], []string{"贴纸", "位置", "联系人", "投票", "骰子", "动态", "清单"}[at])
 	}
 	return ""
 }

@@ -17,10 +17,12 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"earshot/internal/text"
 )
 
 // ErrGone means that the host closed the stream.
-var ErrGone = errors.New("the host has gone")
+var ErrGone = text.Error("the host has gone", "智能体已经退出")
 
 // maxLine is the longest line, in bytes. Longer ones are skipped.
 const maxLine = 64 << 20

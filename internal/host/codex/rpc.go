@@ -3,8 +3,6 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -24,7 +23,7 @@ const (
 	callPatience = time.Minute
 )
 
-var errDisconnected = errors.New("the connection to Codex's app server was lost")
+var errDisconnected = text.Error("the connection to Codex's app server was lost", "与 Codex 应用服务器的连接中断了")
 
 // object is a JSON object on its way to the app server.
 type object = map[string]any
@@ -146,7 +145,7 @@ func (c *client) call(ctx context.Context, method string, params object, result 
 		return ctx.Err()
 	case <-time.After(callPatience):
 		c.close() // Joining anew is the only way to learn what became of it.
-		return fmt.Errorf("no answer from Codex's app server to %s", method)
+		return text.Errorf("no answer from Codex's app server to %s", "Codex 应用服务器没有响应 %s", method)
 	}
 }
 

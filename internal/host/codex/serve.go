@@ -3,7 +3,6 @@ package codex
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -117,7 +116,7 @@ func (f *follower) launch(ctx context.Context) (*watcher, error) {
 		}
 		f.hurry.Raise()
 		if !wakeup.Sleep(ctx, 0, joined) {
-			return nil, errors.New("could not join Codex's app server; `earshot doctor` may say why")
+			return nil, text.Error("could not join Codex's app server; `earshot doctor` may say why", "无法连接 Codex 应用服务器，可在电脑上运行 earshot doctor 查看原因")
 		}
 	}
 }
@@ -133,7 +132,7 @@ func startServer(ctx context.Context, c connection) error {
 	cmd.Env, cmd.Dir = env, c.Home
 	if output, err := cmd.CombinedOutput(); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
 		lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-		return fmt.Errorf("start Codex's app server: %w: %s", err, text.Line(lines[len(lines)-1], 300))
+		return text.Errorf("start Codex's app server: %w: %s", "无法启动 Codex 应用服务器：%w：%s", err, text.Line(lines[len(lines)-1], 300))
 	}
 	return nil
 }

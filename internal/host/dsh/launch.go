@@ -11,6 +11,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -87,7 +88,7 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 		case <-ended:
 			return session.Result{}, child.Err()
 		case <-waiting.Done():
-			return session.Result{}, errors.New("dsh did not connect to Earshot; `earshot doctor` may say why")
+			return session.Result{}, text.Error("dsh did not connect to Earshot; `earshot doctor` may say why", "dsh 没有连接到 Earshot，可在电脑上运行 earshot doctor 查看原因")
 		}
 	}
 }

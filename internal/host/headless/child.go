@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -50,7 +48,7 @@ func start(spec Spec, env []string) (*Child, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(spec.Folder); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", spec.Folder)
+		return nil, text.Errorf("%s is not a folder", "%s 不是目录", spec.Folder)
 	}
 	life, kill := context.WithCancel(context.Background())
 	c := &Child{name: spec.Program, kill: kill, done: make(chan struct{})}
@@ -81,10 +79,10 @@ func start(spec Spec, env []string) (*Child, error) {
 		_ = cmd.Wait() // The state says how it ended.
 		_ = stdout.Close()
 		reading.Wait()
-		c.err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended (%s): %s", c.name, cmd.ProcessState, text.Line(string(stderr), 600)), ": "))
+		c.err = text.Errorf("%s ended (%s)%s", "%s 已退出（%s）%s", c.name, cmd.ProcessState, strings.TrimSuffix(": "+text.Line(string(stderr), 600), ": "))
 	}()
 	if err := <-started; err != nil {
-		return nil, fmt.Errorf("start %s: %w", spec.Program, err)
+		return nil, text.Errorf("start %s: %w", "无法启动 %s：%w", spec.Program, err)
 	}
 	c.process, c.Process = cmd.Process, proc.Identify(cmd.Process.Pid)
 	return c, nil
@@ -129,7 +127,7 @@ func (c *Child) Send(value any) error {
 	defer c.sending.Unlock()
 	defer time.AfterFunc(sendPatience, c.kill).Stop()
 	if err := json.NewEncoder(c.stdin).Encode(value); err != nil {
-		return fmt.Errorf("%s takes no more input: %w", c.name, err)
+		return text.Errorf("%s takes no more input: %w", "%s 已不再接收输入：%w", c.name, err)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ package headless
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"earshot/internal/ask"
 	"earshot/internal/host"
 	"earshot/internal/session"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -66,7 +66,7 @@ func (p *Pool) Start(ctx context.Context, spec Spec) (*Child, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ctx.Err() != nil {
-		return nil, errors.New("the Earshot daemon is stopping")
+		return nil, text.Error("the Earshot daemon is stopping", "Earshot 正在停止")
 	} else if err := ctx.Err(); err != nil {
 		return nil, err
 	}

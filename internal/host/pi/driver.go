@@ -2,7 +2,6 @@ package pi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -81,11 +80,11 @@ func (t *translator) enqueue(command session.Command) (queued bool, err error) {
 	defer t.mu.Unlock()
 	switch {
 	case command.Session != t.about.Session:
-		return false, errors.New("its Pi has moved on to another session")
+		return false, text.Error("its Pi has moved on to another session", "Pi 已经切换到别的会话")
 	case !t.run.active && len(t.queue) == 0:
 		return false, nil
 	case len(t.queue) >= maxQueued:
-		return false, fmt.Errorf("%d messages already wait for this run", maxQueued)
+		return false, text.Errorf("%d messages already wait for this run", "这轮任务已经有 %d 条消息在排队", maxQueued)
 	}
 	t.queue = append(t.queue, command)
 	t.changed.Raise()

@@ -12,6 +12,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // startPatience is how long Pi may take to start and load the extension.
@@ -108,7 +109,7 @@ func (l *launcher) launch(ctx context.Context, dir agentDir, id string, command 
 			return child.Err()
 		case <-ctx.Done():
 			child.Stop()
-			return errors.New("its Pi did not connect to Earshot; `earshot doctor` may say why")
+			return text.Error("its Pi did not connect to Earshot; `earshot doctor` may say why", "Pi 没有连接到 Earshot，可在电脑上运行 earshot doctor 查看原因")
 		}
 	}
 	return nil
