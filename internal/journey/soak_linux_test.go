@@ -23,6 +23,7 @@ import (
 	"earshot/internal/channel/ntfy/ntfytest"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/channel/wechat/wechattest"
+	"earshot/internal/host/codex/codextest"
 	"earshot/internal/link"
 	"earshot/internal/session"
 	"earshot/internal/store"
@@ -30,7 +31,8 @@ import (
 	"earshot/internal/uplink"
 )
 
-var hostNames = []string{"dsh", "pi", "claude", "codex"}
+// hostNames are played on the link. Codex is a stand-in app server, which the daemon joins.
+var hostNames = []string{"dsh", "pi", "claude"}
 
 // soak is a whole installation with a ledger of what it has accepted. Everything carries a mark, such as "m17x".
 type soak struct {
@@ -39,6 +41,7 @@ type soak struct {
 	ntfy     *ntfytest.Server
 	telegram *telegramtest.Server
 	wechat   *wechattest.Server
+	codex    *codextest.Server
 	inbox    string
 	settings string
 	agents   map[string]*uplink.Uplink
@@ -96,7 +99,10 @@ func startSoak(t *testing.T, seed uint64) *soak {
 	}
 	s.settings = noGrace + fmt.Sprintf("[hosts.pi]\nnotify = 'on'\ndetail = 'full'\n[sms]\nlisten = %q\ntoken = 'soak-token-0123456789'\n", s.inbox) +
 		"[[channel]]\ntype = 'command'\nrun = 'printf %s \"$EARSHOT_TEXT\" >> \"$HOME/commanded\"'\n" + s.telegram.Config() + s.wechat.Config() + s.ntfy.Config()
-	s.Earshot = testkit.New(t, s.settings)
+	s.Earshot, s.codex = testkit.New(t, s.settings), codextest.New(t)
+	s.Env = append(s.Env, "CODEX_HOME="+s.codex.Home)
+	s.codex.Start()
+	s.Run("install", "codex")
 	for _, name := range hostNames {
 		s.agents[name] = s.Host(uplink.Options{Host: name, Drives: true, Driver: s.agent(name)})
 		s.agents[name].Report(session.Event{Session: "chat", Kind: session.Finished, Text: "anchor of " + name})
@@ -131,7 +137,7 @@ func (s *soak) agent(name string) testkit.DriverFunc {
 func (s *soak) work() {
 	s.marks++
 	mark, name := fmt.Sprintf("m%dx", s.marks), hostNames[s.random.IntN(len(hostNames))]
-	switch s.random.IntN(8) {
+	switch s.random.IntN(9) {
 	case 0:
 		if s.Try("", "send", mark).Code == 0 {
 			s.notices = append(s.notices, mark)
@@ -160,6 +166,12 @@ func (s *soak) work() {
 		s.tap()
 	case 7:
 		s.releaseWeChat()
+	case 8:
+		thread := s.codex.Open(codextest.Object{"cwd": s.UserHome})
+		thread.Begin()
+		thread.Hear("work", false)
+		thread.Complete(mark)
+		s.notices = append(s.notices, mark)
 	}
 	time.Sleep(20 * time.Millisecond) // The pace of the load, not a wait for anything.
 }
@@ -262,6 +274,9 @@ func (s *soak) settle() {
 		} else if len(owed) < fewest {
 			fewest, progress = len(owed), time.Now()
 		}
+	}
+	for _, m := range s.telegram.Owner().Matching(markPattern.FindString(owed[0])) {
+		s.T.Logf("the chat shows %q", m.Text)
 	}
 	s.T.Fatalf("%d are missing, such as %q\n%s", len(owed), owed[:min(len(owed), 10)], s.Run("status"))
 }
