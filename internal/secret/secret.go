@@ -43,11 +43,14 @@ func (m *Masker) AddUntil(value string, until time.Time) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now := time.Now()
-	m.known = slices.DeleteFunc(m.known, func(e entry) bool { return e.lapsed(now) })
-	if i := slices.IndexFunc(m.known, func(e entry) bool { return e.value == value }); i < 0 {
-		m.known = append(m.known, entry{value, until})
-		slices.SortStableFunc(m.known, func(a, b entry) int { return cmp.Compare(len(b.value), len(a.value)) })
+	if now := time.Now(); len(m.known) == cap(m.known) { // Only before it grows: one read can add thousands.
+		m.known = slices.DeleteFunc(m.known, func(e entry) bool { return e.lapsed(now) })
+	}
+	i, found := slices.BinarySearchFunc(m.known, value, func(e entry, value string) int {
+		return cmp.Or(cmp.Compare(len(value), len(e.value)), cmp.Compare(e.value, value))
+	})
+	if !found {
+		m.known = slices.Insert(m.known, i, entry{value, until})
 	} else if old := m.known[i].until; !old.IsZero() && (until.IsZero() || until.After(old)) {
 		m.known[i].until = until
 	}

@@ -3,10 +3,8 @@ package sms
 import (
 	"context"
 
-	"earshot/internal/journal"
 	"earshot/internal/link"
 	"earshot/internal/sms/forwarder"
-	"earshot/internal/store"
 )
 
 // The calls of `earshot sms`. A sandboxed script may read and wait.
@@ -33,14 +31,8 @@ func (c *Counter) Handle(mux *link.Mux) {
 	Import.Handle(mux, func(_ context.Context, _ link.Peer, batch []forwarder.Message) (int, error) {
 		return c.Inbox.Import(batch)
 	})
-	Export.Handle(mux, func(_ context.Context, _ link.Peer, after int64) ([]Message, error) {
-		if after == 0 {
-			entry := journal.Entry{Session: "shell", Kind: "sms_export", Summary: "messages", Note: "all read"}
-			if err := c.Inbox.db.Write(func(tx *store.Tx) error { return c.Journal.Add(tx, entry) }); err != nil {
-				return nil, err
-			}
-		}
-		return c.Inbox.after(after, pageMessages)
+	Export.Handle(mux, func(_ context.Context, peer link.Peer, after int64) ([]Message, error) {
+		return c.Export(c.caller(peer), after)
 	})
 }
 

@@ -18,9 +18,9 @@ import (
 const (
 	// maskFor is how long a code that was handed out stays out of outgoing text.
 	maskFor = 15 * time.Minute
-	// maxMasked is how many codes of one read, the newest, are masked. Masking
-	// a whole archive's would blank out most short numbers in every notice.
-	maxMasked = 200
+	// Of one read, the newest codes are masked whatever their age, and the rest while they may still
+	// work. Masking a whole archive's would blank out most short numbers in every notice.
+	alwaysMasked, mayWorkFor = 200, 24 * time.Hour
 )
 
 // Reader is who reads the inbox.
@@ -58,6 +58,25 @@ func (c *Counter) Read(by Reader, kind string, q Query) (Page, error) {
 	return page, nil
 }
 
+// Export returns the next messages after an id, in the order in which they were stored; none at the end.
+// The first page accounts for the whole inbox as one read.
+func (c *Counter) Export(by Reader, after int64) ([]Message, error) {
+	if after == 0 {
+		codes, err := store.All(c.Inbox.db, messageFields, `SELECT `+messageColumns+` FROM sms WHERE otp IS NOT NULL AND
+			(received > ? OR id IN (SELECT id FROM sms WHERE otp IS NOT NULL ORDER BY received DESC, id DESC LIMIT ?))
+			ORDER BY received DESC, id DESC`, time.Now().Add(-mayWorkFor).UnixMilli(), alwaysMasked)
+		if err == nil {
+			err = c.Inbox.db.Write(func(tx *store.Tx) error {
+				return c.hand(tx, by, journal.Entry{Kind: "sms_export", Summary: "messages", Note: "all read"}, codes, false)
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c.Inbox.after(after, pageMessages)
+}
+
 func describe(contains, from string) string {
 	what := "messages"
 	if contains != "" {
@@ -69,7 +88,7 @@ func describe(contains, from string) string {
 	return what
 }
 
-// hand records that a reader gets these messages.
+// hand records that a reader gets these messages, which are newest first.
 func (c *Counter) hand(tx *store.Tx, by Reader, entry journal.Entry, messages []Message, waited bool) error {
 	now, waitedAt := time.Now(), int64(0)
 	if waited {
@@ -80,20 +99,22 @@ func (c *Counter) hand(tx *store.Tx, by Reader, entry journal.Entry, messages []
 	for _, m := range messages {
 		if m.OTP == nil {
 			continue
-		} else if codes++; codes > maxMasked {
-			continue
 		}
-		c.mask(m, now)
-		seen, err := tx.Change(`UPDATE sms_handed SET at = ?3, waited = max(waited, ?4) WHERE sms = ?1 AND reader = ?2`, m.ID, by.Key, now.UnixMilli(), waitedAt)
+		maskedAt := int64(0)
+		if codes++; codes <= alwaysMasked || m.ReceivedAt > now.Add(-mayWorkFor).UnixMilli() {
+			maskedAt = now.UnixMilli()
+			c.mask(m, now)
+		}
+		seen, err := tx.Change(`UPDATE sms_handed SET at = max(at, ?3), waited = max(waited, ?4) WHERE sms = ?1 AND reader = ?2`, m.ID, by.Key, maskedAt, waitedAt)
 		if err == nil && seen == 0 {
 			untold = append(untold, m)
-			err = tx.Exec(`INSERT INTO sms_handed SELECT id, ?2, ?3, ?4 FROM sms WHERE id = ?1`, m.ID, by.Key, now.UnixMilli(), waitedAt)
+			err = tx.Exec(`INSERT INTO sms_handed SELECT id, ?2, ?3, ?4 FROM sms WHERE id = ?1`, m.ID, by.Key, maskedAt, waitedAt)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	entry.Session, entry.Note = by.Key, fmt.Sprintf("%d read, %d with a code", len(messages), codes)
+	entry.Session, entry.Note = by.Key, cmp.Or(entry.Note, fmt.Sprintf("%d read, %d with a code", len(messages), codes))
 	if err := c.Journal.Add(tx, entry); err != nil || len(untold) == 0 {
 		return err
 	}

@@ -1,6 +1,7 @@
 package sms
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"earshot/internal/journal"
 	"earshot/internal/secret"
+	"earshot/internal/sms/forwarder"
 	"earshot/internal/tool"
 )
 
@@ -145,5 +147,47 @@ func TestToolsExistOnlyWhileTheInboxIsOn(t *testing.T) {
 	f.configure("")
 	if off := f.tools.Catalog(tool.Audience{}).Tools; len(on) != 3 || len(off) != 0 {
 		t.Errorf("%d tools when on, %d when off", len(on), len(off))
+	}
+}
+
+func TestEveryCodeThatMayWorkIsMaskedHoweverItIsRead(t *testing.T) {
+	for name, read := range map[string]func(*fixture) error{
+		"export": func(f *fixture) error { _, err := f.Export(Reader{Key: "shell"}, 0); return err },
+		"list": func(f *fixture) error {
+			_, err := f.Read(Reader{Key: "shell"}, "sms_recent", Query{Limit: 1000})
+			return err
+		},
+	} {
+		f := newFixture(t, "")
+		batch := []forwarder.Message{{Body: "Your code is 999999", Time: time.Now().Add(-48 * time.Hour)}}
+		for i := range 2 * alwaysMasked {
+			batch = append(batch, forwarder.Message{Body: fmt.Sprint("Your code is ", 500000+i), Time: time.Now().Add(-time.Duration(i) * time.Minute)})
+		}
+		_, err := f.Inbox.Import(batch)
+		must(t, errors.Join(err, read(f)))
+		for range 2 {
+			if got := f.Secrets.Hide("500000 500399 999999"); got != "[masked] [masked] 999999" || len(f.notices) != 1 {
+				t.Errorf("%s: %q, and %d notices", name, got, len(f.notices))
+			}
+			f.Secrets = new(secret.Masker) // As after a restart.
+			must(t, f.MaskAgain())
+		}
+	}
+}
+
+func TestReadingFurtherBackIsToldToo(t *testing.T) {
+	f := newFixture(t, "")
+	var batch []forwarder.Message
+	for i := range alwaysMasked + 1 {
+		batch = append(batch, forwarder.Message{Body: fmt.Sprint("Your code is ", 500000+i), Time: time.Now().AddDate(0, 0, -2-i)})
+	}
+	_, err := f.Inbox.Import(batch)
+	must(t, err)
+	for _, limit := range []int{alwaysMasked, alwaysMasked + 1, alwaysMasked + 1} {
+		_, err := f.Read(Reader{Key: "shell"}, "sms_recent", Query{Limit: limit})
+		must(t, err)
+	}
+	if len(f.notices) != 2 {
+		t.Errorf("the owner got %d notices", len(f.notices))
 	}
 }

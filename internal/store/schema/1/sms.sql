@@ -22,7 +22,7 @@ CREATE INDEX sms_blocks_by_time ON sms_blocks (newest);
 CREATE TABLE sms_handed (
   sms    INTEGER NOT NULL REFERENCES sms ON DELETE CASCADE,
   reader TEXT NOT NULL,
-  at     INTEGER NOT NULL,
+  at     INTEGER NOT NULL, -- When its masking began, or 0 for a code too old to mask.
   waited INTEGER NOT NULL, -- When a wait returned it, or 0.
   PRIMARY KEY (sms, reader)
 ) WITHOUT ROWID, STRICT;
