@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,8 @@ func (a *app) importCommand() *cobra.Command {
 	}
 }
 
-// importSMS reads JSON lines of messages. It fails for bad lines only if there are no others.
+// importSMS reads JSON lines of messages. It keeps the good lines, and fails if any was bad, so that
+// no script goes on to delete the file.
 func (a *app) importSMS(cmd *cobra.Command, name string, file io.Reader) error {
 	const mostNamed = 100
 	daemon, bad := a.daemon(), 0
@@ -62,8 +64,11 @@ func (a *app) importSMS(cmd *cobra.Command, name string, file io.Reader) error {
 	err = a.report(count, func() {
 		a.say("Messages added: %d. Already stored: %d. Bad lines: %d.", count.Added, count.Known, count.Bad)
 	})
-	if err == nil && count.Bad > 0 && count.Added+count.Known == 0 {
-		return fmt.Errorf("no line of %s is a message", name)
+	switch {
+	case err != nil || count.Bad == 0:
+		return err
+	case count.Added+count.Known == 0:
+		return fmt.Errorf("no line of %s is a message; each must be one JSON object", name)
 	}
-	return err
+	return errors.New("the bad lines were left out; mend them and import again, which adds only those")
 }

@@ -5,12 +5,15 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
 // SMS is the [sms] section.
 type SMS struct {
 	Listen string `toml:"listen"`
+	// URL is the address that the phone posts to, if a name, proxy or tunnel stands before Listen.
+	URL string `toml:"url"`
 	// Token may only post, and ReadToken may only read.
 	Token     string `toml:"token" secret:"true"`
 	ReadToken string `toml:"read_token" secret:"true"`
@@ -42,6 +45,10 @@ func (s *SMS) Validate() error {
 		return Bad("tls_key", "needs tls_cert too")
 	case slices.ContainsFunc(s.AllowFrom, func(entry string) bool { return !network(entry).IsValid() }):
 		return Bad("allow_from", `must list addresses or networks, such as "192.168.1.20" or "100.64.0.0/10"`)
+	case strings.ContainsAny(s.URL, "?#"):
+		return Bad("url", "must have no query; `earshot pair sms` adds the token")
+	case s.URL != "":
+		return CheckURL("url", s.URL, "https", "http")
 	}
 	return nil
 }

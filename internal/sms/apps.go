@@ -1,5 +1,7 @@
 package sms
 
+import "strings"
+
 // App is how to set up one forwarding app.
 type App struct {
 	Name  string   `json:"name"`
@@ -9,15 +11,16 @@ type App struct {
 func apps(url string) []App {
 	return []App{
 		{"SmsForwarder (Android)", []string{
-			"Add a sender of type Webhook, method POST, and a rule that sends SMS to it",
-			"Webhook server: " + url,
-			`Web params: {"from":"[from]","body":"[org_content]","receivedAt":[timestamp],"device":"[device_mark]"}`,
+			"Under Senders (发送通道) add a Webhook with Method POST, and under Rules (转发规则) an SMS rule that uses it",
+			"Webhook Server: " + url,
+			// [timestamp] is taken anew at each attempt, so it is only for a version that cannot format [receive_time].
+			`Params (消息模板): {"from":"[from]","body":"[org_content]","receivedAt":"[receive_time:yyyy-MM-dd HH:mm:ssZ]","timestamp":[timestamp],"device":"[device_mark]"}`,
 			"Secret: leave it empty",
 		}},
 		{"SMS to URL Forwarder (Android)", []string{
-			"Sender: *",
+			"Sender (number or text): *",
 			"Webhook URL: " + url,
-			"Leave the JSON template and the headers as they are",
+			"Leave the Advanced parameters as they are",
 		}},
 		{"Tasker (Android)", []string{
 			"Profile: Event > Phone > Received Text. Task: Net > HTTP Request, method POST",
@@ -34,15 +37,15 @@ func apps(url string) []App {
 	}
 }
 
-func notes(onlyLoopback, secure bool) []string {
+func notes(url string) []string {
 	all := []string{
 		"The phone must reach this computer, on the same network or through a VPN, while the computer is awake.",
-		"When it cannot, SMS to URL Forwarder retries for about three hours. SmsForwarder retries only if you turn that on. " +
+		"When it cannot, SMS to URL Forwarder retries for about three hours. SmsForwarder retries only if you set Max Retries. " +
 			"Tasker and iOS Shortcuts do not retry, so the message never arrives.",
 	}
-	if onlyLoopback {
-		all = append(all, "This address works only on this computer, so the phone needs a tunnel to it.")
-	} else if !secure {
+	if strings.Contains(url, "://127.") || strings.Contains(url, "://[::1]") {
+		all = append(all, "This address works only on this computer, so the phone needs a tunnel to it: set url under [sms] to the tunnel's.")
+	} else if !strings.HasPrefix(url, "https:") {
 		all = append(all, "Plain HTTP can be read on the way: on a network that you do not trust, use a VPN or set tls_cert and tls_key.")
 	}
 	return all

@@ -1,12 +1,13 @@
 package sms
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 )
 
 func TestThePrintedTemplatesAreRead(t *testing.T) {
-	filledIn := strings.NewReplacer("[from]", "+1202", "%SMSRF", "+1202", "[timestamp]", "1787180000000", "%TIMEMS", "1787180000000",
+	filledIn := strings.NewReplacer("[from]", "+1202", "%SMSRF", "+1202", "[receive_time:yyyy-MM-dd HH:mm:ssZ]", "2026-08-20 06:53:20+0800", "[timestamp]", "1787190000000", "%TIMEMS", "1787180000000",
 		"[org_content]", `say \"hi\"\nnow`, "%SMSRB", "say \"hi\"\nnow", "[device_mark]", "")
 	templates := 0
 	for _, app := range apps("") {
@@ -23,5 +24,16 @@ func TestThePrintedTemplatesAreRead(t *testing.T) {
 	}
 	if templates == 0 {
 		t.Error("no app has a template")
+	}
+}
+
+func TestAMessageThatSmsForwarderSendsAgainIsStoredOnce(t *testing.T) {
+	f := newFixture(t, "")
+	for _, attempt := range [][2]string{{"06:53:20", "1787180000000"}, {"06:53:20", "1787190000000"}, {"06:53:59", "1787190000000"}} {
+		form := url.Values{"from": {"10086"}, "timestamp": {attempt[1]}, "content": {"10086\nhello\nSIM1_a\nSubId：1\n2026-08-20 " + attempt[0] + "\nphone"}}
+		f.request("POST", "/?token="+token, form.Encode())
+	}
+	if got := f.bodies(Query{}); got != "hello|hello" {
+		t.Errorf("stored %q", got)
 	}
 }

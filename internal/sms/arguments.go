@@ -47,10 +47,8 @@ func ParseSince(typed string) (int64, error) {
 	if span, err := config.ParseDuration(strings.TrimSuffix(typed, "ago")); err == nil {
 		return time.Now().Add(-span).UnixMilli(), nil
 	}
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(typed, "T", " ", 1), time.Local); err == nil {
-			return t.UnixMilli(), nil
-		}
+	if t, ok := forwarder.ParseLocalTime(typed); ok {
+		return t.UnixMilli(), nil
 	}
 	return 0, fmt.Errorf("since must be a span such as 2h or 7d, a date such as 2026-08-19, or an RFC 3339 time, not %.40q", typed)
 }

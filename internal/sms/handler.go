@@ -113,7 +113,7 @@ func (h handler) post(w http.ResponseWriter, r *http.Request, settings *config.S
 	// A web page can make a browser at an allowed address post, but not without an Origin.
 	allowed := r.Header.Get("Origin") == "" && settings.Allows(remoteAddress(r.RemoteAddr))
 	if !allowed && !forwarder.HasToken(r, settings.Token) {
-		if err := request.Verify(settings.Token, time.Now()); err != nil {
+		if err := request.Verify(settings.Token, settings.URL, time.Now()); err != nil {
 			return nil, refuse(http.StatusUnauthorized, err.Error())
 		}
 	}

@@ -98,7 +98,9 @@ func readLine(lines *bufio.Reader) (string, error) {
 func (in *Inbox) Import(batch []forwarder.Message) (added int, err error) {
 	rows := make([]row, len(batch))
 	for i, m := range batch {
-		rows[i] = newRow(m)
+		if rows[i] = newRow(m); m.Time.IsZero() {
+			rows[i].arrived = 0 // Its code may be years old, so no wait may return it.
+		}
 	}
 	err = in.db.Write(func(tx *store.Tx) error {
 		for i, r := range rows {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -55,5 +56,17 @@ func TestAnExportAddsNothingToItsOwnInbox(t *testing.T) {
 	}
 	if count, _ := f.importText(export.String()); count != (Imported{Known: 3}) {
 		t.Errorf("got %+v", count)
+	}
+}
+
+func TestAnOldCodeIsNotFreshForBeingImported(t *testing.T) {
+	f := newFixture(t, "")
+	f.importText(`{"from":"a","body":"Your code is 111111"}
+		{"from":"b","body":"Your code is 222222","receivedAt":"2026-08-19 22:53:21"}
+		{"from":"b","body":"Your code is 333333","date":"2026/8/19 22:53"}`)
+	wantIn(t, f.use("a", "sms_wait", `{"timeout":0}`), "Timed out")
+	got, minute := f.find(Query{From: "b"}), time.Date(2026, 8, 19, 22, 53, 0, 0, time.Local).UnixMilli()
+	if len(got) != 2 || got[0].ReceivedAt != minute+21_000 || got[1].ReceivedAt != minute {
+		t.Errorf("got %+v", got)
 	}
 }

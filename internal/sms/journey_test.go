@@ -157,7 +157,7 @@ func TestImportKeepsMoreThanAPageAndExportGivesItBack(t *testing.T) {
 	if err := os.WriteFile(file, []byte(strings.Join(lines, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := e.Try("", "import", file); got.Code != 0 || !strings.Contains(got.Err, "line 1:") || !strings.Contains(got.Out, "added: 10050") {
+	if got := e.Try("", "import", file); got.Code != 1 || !strings.Contains(got.Err, "line 1:") || !strings.Contains(got.Out, "added: 10050") {
 		t.Errorf("got %+v", got)
 	}
 	all := testkit.JSON[[]sms.Message](e, "sms", "recent", "--limit", "20000")
@@ -192,5 +192,13 @@ func TestAnMCPClientGetsTheToolsOnceTheInboxIsOn(t *testing.T) {
 	result, err := client.CallTool(t.Context(), &sdk.CallToolParams{Name: "sms_wait"})
 	if err != nil || !strings.Contains(result.Content[0].(*sdk.TextContent).Text, `"otp":"482913"`) {
 		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestPairingPrintsTheAddressOfATunnel(t *testing.T) {
+	e := testkit.New(t, "[sms]\nlisten = '127.0.0.1:0'\ntoken = 'phone-token'\nurl = 'https://inbox.example/sms'\n")
+	got := testkit.JSON[sms.Pairing](e, "pair", "sms", "--no-wait")
+	if notes := fmt.Sprint(got.Notes); got.URL != "https://inbox.example/sms?token=phone-token" || strings.Contains(notes, "tunnel") || strings.Contains(notes, "Plain HTTP") {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -3,6 +3,7 @@
 package forwarder
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -80,7 +81,14 @@ func ParseRecord(line string) (Message, error) {
 	if err := f.readStrictJSON(line); err != nil {
 		return Message{}, refuse("not a JSON object: %v", err)
 	}
-	return f.message()
+	m, err := f.message()
+	// A post with no zone takes its arrival time, but the day of an import says nothing.
+	for i := 0; i < len(timeFields) && m.Time.IsZero(); i++ {
+		if local, ok := ParseLocalTime(strings.TrimSpace(f.get(timeFields[i]))); ok && local.Unix() > 0 {
+			m.Time, m.RetryKey = local, cmp.Or(m.RetryKey, timeKey(local))
+		}
+	}
+	return m, err
 }
 
 // CarriesText reports whether a query string has a field for a message's text.
@@ -101,7 +109,8 @@ func (f fields) message() (Message, error) {
 	}
 	var clock string
 	m.Time, clock = f.time()
-	if wrapped, ok := unwrap(m.Body, m.From); ok {
+	wrapped, isWrapped := unwrap(m.Body, m.From)
+	if isWrapped {
 		m.From, m.Body, clock = wrapped.from, wrapped.body, wrapped.clock
 		if m.Device == "" {
 			m.Device = wrapped.device
@@ -116,13 +125,15 @@ func (f fields) message() (Message, error) {
 		return Message{}, errNotUTF8
 	case eventID != "":
 		m.RetryKey = "event " + eventID
-	case !m.Time.IsZero():
-		m.RetryKey = fmt.Sprintf("time %d", m.Time.UnixMilli())
+	case !m.Time.IsZero() && !isWrapped: // SmsForwarder stamps each attempt anew, but its text keeps the time.
+		m.RetryKey = timeKey(m.Time)
 	case clock != "":
 		m.RetryKey = "clock " + clock
 	}
 	return m, nil
 }
+
+func timeKey(t time.Time) string { return fmt.Sprintf("time %d", t.UnixMilli()) }
 
 // event returns the id of an app's event, and refuses events of other kinds.
 func (f fields) event() (id string, err error) {

@@ -156,7 +156,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add(jsonType, "sign=a%2B&timestamp=1787180000", `{"event":"sms:received","id":"e","payload":{"message":"a","receivedAt":"2026-08-20T05:53:28.000+07:00"}}`)
 	f.Fuzz(func(t *testing.T, contentType, query, body string) {
 		request := NewRequest(http.Header{"Content-Type": {contentType}}, query, []byte(body))
-		if request.Verify("a secret that the fuzzer cannot guess", checkTime) == nil && !strings.Contains(query+body, "guess") {
+		if request.Verify("a secret that the fuzzer cannot guess", address, checkTime) == nil && !strings.Contains(query+body, "guess") {
 			t.Fatal("verified without the token")
 		}
 		m, err := request.Message()

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -52,7 +53,8 @@ func sameSecret(offered, secret string) bool {
 
 // Verify checks the proofs that need the body: an app's signature made with the
 // token, or the token as a field. The error names the cause and never the token.
-func (r *Request) Verify(token string, now time.Time) error {
+// address is the URL that the app was given, or empty if that is not known.
+func (r *Request) Verify(token, address string, now time.Time) error {
 	switch {
 	case token == "":
 		return errors.New("the inbox has no token, and this address is not in allow_from")
@@ -63,7 +65,7 @@ func (r *Request) Verify(token string, now time.Time) error {
 	case r.fields.get("sign") != "":
 		return r.verifyTimeSignature(token, now)
 	case strings.Count(bearer(r.header), ".") == 2:
-		return verifyJWT(bearer(r.header), token, now)
+		return verifyJWT(bearer(r.header), token, address, now)
 	case r.header.Get("Authorization") != "" || r.fields.get("token") != "":
 		return errWrongToken
 	}
@@ -113,18 +115,31 @@ func checkFresh(stamp string, now time.Time) error {
 }
 
 // verifyJWT checks httpSMS's token. It is always taken as HS256, whatever its
-// header says. The audience is not checked: a tunnel hides the public address.
-func verifyJWT(jwt, token string, now time.Time) error {
+// header says. Only the settings can name the audience, as the sender writes Host.
+func verifyJWT(jwt, token, address string, now time.Time) error {
 	parts := strings.Split(jwt, ".")
 	if !sameSecret(parts[2], base64.RawURLEncoding.EncodeToString(sign(token, parts[0]+"."+parts[1]))) {
 		return errWrongSignature
 	}
 	var claims struct {
-		Expires float64 `json:"exp"`
+		Expires  float64 `json:"exp"`
+		Audience any     `json:"aud"` // A string, or a list of them.
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
 	if err != nil || json.Unmarshal(payload, &claims) != nil || float64(now.Unix()) > claims.Expires {
 		return errors.New("the signed token has expired, or has no expiry")
 	}
+	audience, isList := claims.Audience.([]any)
+	if !isList {
+		audience = []any{claims.Audience}
+	}
+	if address != "" && !slices.ContainsFunc(audience, func(named any) bool { return sameAddress(fmt.Sprint(named), address) }) {
+		return errors.New("the signed token is for another address than url under [sms]")
+	}
 	return nil
+}
+
+func sameAddress(a, b string) bool {
+	a, _, _ = strings.Cut(a, "?")
+	return strings.EqualFold(strings.TrimRight(a, "/"), strings.TrimRight(b, "/"))
 }

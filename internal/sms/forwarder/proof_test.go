@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const secret = "example-secret"
+const secret, address = "example-secret", "https://inbox.example/sms"
 
 var checkTime = time.UnixMilli(1787180000000)
 
@@ -39,20 +39,23 @@ func TestSignatures(t *testing.T) {
 		{"SMS Gateway, other body", http.Header{"X-Signature": {gatewaySign}, "X-Timestamp": {"1787180000"}}, `{"a":2}`, false, "wrong"},
 		{"SMS Gateway, time moved into the body", http.Header{"X-Signature": {gatewaySign}}, `{"a":1}1787180000`, false, "wrong"},
 		{"textbee", http.Header{"X-Signature": {hex.EncodeToString(sign(secret, `{"a":1}`))}}, `{"a":1}`, false, ""},
-		{"httpSMS", jwt(`{"exp":1787180600}`), `{}`, true, ""},
+		{"httpSMS", jwt(`{"exp":1787180600,"aud":["https://inbox.example/sms/"]}`), `{}`, true, ""},
+		{"httpSMS, one audience", jwt(`{"exp":1787180600,"aud":"https://inbox.example/sms?a=b"}`), `{}`, true, ""},
+		{"httpSMS, for another webhook", jwt(`{"exp":1787180600,"aud":["https://other.example/sms"]}`), `{}`, false, "another address"},
+		{"httpSMS, for no webhook", jwt(`{"exp":1787180600}`), `{}`, false, "another address"},
 		{"httpSMS without expiry", jwt(`{}`), `{}`, false, "expiry"},
 		{"an unsigned JWT", http.Header{"Authorization": {"Bearer eyJhbGciOiJub25lIn0.e30."}}, `{}`, false, "wrong"},
 		{"a template field", nil, `{"token":"` + secret + `"}`, false, ""},
 		{"nothing", nil, `{}`, false, "missing"},
 	} {
 		r := NewRequest(c.header, "", []byte(c.body))
-		if err := r.Verify(secret, checkTime); (err == nil) != (c.cause == "") || err != nil && !strings.Contains(err.Error(), c.cause) {
+		if err := r.Verify(secret, address, checkTime); (err == nil) != (c.cause == "") || err != nil && !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.cause)
 		}
-		if r.Verify("another", checkTime) == nil || r.Verify("", checkTime) == nil {
+		if r.Verify("another", address, checkTime) == nil || r.Verify("", address, checkTime) == nil {
 			t.Errorf("%s: verified under another token", c.name)
 		}
-		if c.expires && r.Verify(secret, checkTime.Add(11*time.Minute)) == nil {
+		if c.expires && r.Verify(secret, address, checkTime.Add(11*time.Minute)) == nil {
 			t.Errorf("%s: verified 11 minutes later", c.name)
 		}
 	}

@@ -46,3 +46,14 @@ func ParseTime(value string) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
+
+// ParseLocalTime reads a date, or a date and time, with no zone as one in this computer's.
+func ParseLocalTime(value string) (time.Time, bool) {
+	value = strings.NewReplacer("T", " ", "/", "-").Replace(value)
+	for _, layout := range []string{"2006-1-2 15:04:05", "2006-1-2 15:04", "2006-1-2"} {
+		if t, err := time.ParseInLocation(layout, value, time.Local); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
