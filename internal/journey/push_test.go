@@ -61,6 +61,16 @@ func TestWeixinSendTellsTheAgentTheTruthAndSavesTheDoneNotice(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsHeldLeavesTheDoneNoticeToTheFallback(t *testing.T) {
+	fallback := ntfytest.New(t)
+	d := newWeChatDesk(t, fallback.Config()+"fallback = true\n")
+	d.report(session.Event{Kind: session.Prompted, Text: "work"})
+	d.save("report.txt", "figures")
+	wantWords(t, d.use("weixin_send", map[string]string{"filePath": "report.txt"}), "Not delivered yet")
+	d.report(session.Event{Kind: session.Finished, Outcome: session.Done, Text: "the report is ready"})
+	fallback.Wait("the report is ready")
+}
+
 func TestWeixinSendRefusesInWords(t *testing.T) {
 	d := newWeChatDesk(t, "", "max_media_bytes = 5")
 	d.save("big", "six by")

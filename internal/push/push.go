@@ -48,13 +48,13 @@ func (p Pusher) Tool(name, channelType, app string) tool.Tool {
 			return paired && p.Config().Notify.SendTool
 		},
 		Run: func(ctx context.Context, call tool.Call) (string, error) {
-			id, to, err := p.post(call, channelType)
+			push, err := p.post(call, channelType)
 			if err != nil {
 				return "", errors.Join(err, p.DB.Write(func(tx *store.Tx) error {
 					return p.Journal.Add(tx, journal.Entry{Session: call.Session.Key, Kind: name, Summary: call.Session.Name(), Note: "refused: " + err.Error()})
 				}))
 			}
-			return p.outcome(ctx, id, to)
+			return p.settle(ctx, call.Session, push)
 		},
 	}
 }
@@ -73,54 +73,77 @@ type arguments struct {
 	FilePath string `json:"filePath"`
 }
 
-func (p Pusher) post(call tool.Call, channelType string) (id int64, to session.Chat, err error) {
+func (p Pusher) post(call tool.Call, channelType string) (posted, error) {
 	s := call.Session
 	args, err := tool.Args[arguments](call)
 	args.Text, args.FilePath = strings.TrimSpace(args.Text), strings.TrimSpace(args.FilePath)
 	outlet, paired := p.outlet(channelType, s.Chat)
 	switch {
 	case err != nil:
-		return 0, to, err
+		return posted{}, err
 	case !paired:
-		return 0, to, errors.New("no chat is paired")
+		return posted{}, errors.New("no chat is paired")
 	case args.Text == "" && args.FilePath == "":
-		return 0, to, errors.New("give a text, a filePath or both")
+		return posted{}, errors.New("give a text, a filePath or both")
 	case len(args.Text) > session.MaxText:
-		return 0, to, fmt.Errorf("the text is over the limit of %s; save it and send the file", outbox.Size(session.MaxText))
+		return posted{}, fmt.Errorf("the text is over the limit of %s; save it and send the file", outbox.Size(session.MaxText))
 	}
-	if to = s.Chat; to.Channel != outlet.Section.Name {
+	to := s.Chat
+	if to.Channel != outlet.Section.Name {
 		to = session.Chat{Channel: outlet.Section.Name, ID: outlet.Traits().DefaultChat}
 	}
 	// The cap is looked at before the file is copied, so that a loop of calls cannot fill the disk.
 	limit := p.Config().Notify.SendsPerHour
 	usedUp := fmt.Errorf("the limit of %d sends an hour is used up; say it in your reply instead", limit)
 	if spent, err := store.SpentThisHour(p.DB, allowance); err != nil {
-		return 0, to, err
+		return posted{}, err
 	} else if spent >= limit {
-		return 0, to, usedUp
+		return posted{}, usedUp
 	}
 	n := notify.Words(p.Config()).ForPush(p.Subject(s), args.Text, time.Now())
 	if args.FilePath != "" {
 		if n.File, err = p.keep(s, args.FilePath, outlet, to); err != nil {
-			return 0, to, err
+			return posted{}, err
 		}
 	}
+	var id int64
 	err = p.DB.Write(func(tx *store.Tx) (err error) {
 		if allowed, err := store.Spend(tx, allowance, limit); err != nil {
 			return err
 		} else if !allowed {
 			return usedUp
 		}
-		if id, err = p.Outbox.Post(tx, n, outbox.Route{To: to, Minimal: p.Route(s).Minimal}); err != nil || s.Key == "" {
-			return err
-		}
-		return session.Update(tx, s.Key, func(s *session.Session) {
-			if !slices.Contains(s.Turn.Pushed, to.Channel) {
-				s.Turn.Pushed = append(s.Turn.Pushed, to.Channel)
-			}
-		})
+		id, err = p.Outbox.Post(tx, n, outbox.Route{To: to, Minimal: p.Route(s).Minimal})
+		return err
 	})
-	return id, to, err
+	return posted{id, to.Channel, n.File != nil}, err
+}
+
+// posted is a push that is stored.
+type posted struct {
+	id      int64
+	channel string
+	hasFile bool
+}
+
+// settle waits for the first verdict on a push, and spares the turn its "done" notice if the push will do as one.
+func (p Pusher) settle(ctx context.Context, s session.Session, push posted) (string, error) {
+	fate, err := p.firstVerdict(ctx, push)
+	// A text that waits goes to the fallback. A file may not, and the owner would then hear of nothing.
+	told := fate.State == outbox.Delivered || !push.hasFile && (fate.State == outbox.Unconfirmed || !fate.State.Final())
+	if told && s.Key != "" {
+		err = errors.Join(err, p.DB.Write(func(tx *store.Tx) error {
+			return session.Update(tx, s.Key, func(now *session.Session) {
+				if now.Turn.Number == s.Turn.Number && !slices.Contains(now.Turn.Pushed, push.channel) {
+					now.Turn.Pushed = append(now.Turn.Pushed, push.channel)
+				}
+			})
+		}))
+	}
+	if err != nil {
+		return "", fmt.Errorf("it is stored, so do not send it again, but: %w", err)
+	}
+	return outcome(fate)
 }
 
 func (p Pusher) keep(s session.Session, path string, outlet outbox.Outlet, to session.Chat) (*notice.File, error) {
@@ -139,17 +162,21 @@ func (p Pusher) keep(s session.Session, path string, outlet outbox.Outlet, to se
 	return p.Outbox.Keep(file.Base, file, limit)
 }
 
-// outcome claims a delivery only when there was one.
-func (p Pusher) outcome(ctx context.Context, id int64, to session.Chat) (string, error) {
+func (p Pusher) firstVerdict(ctx context.Context, push posted) (outbox.Fate, error) {
 	ctx, cancel := context.WithTimeout(ctx, verdictTime)
 	defer cancel()
-	var fate outbox.Fate
-	_, err := p.Outbox.Wait(ctx, id, func(fates []outbox.Fate) bool {
-		if i := slices.IndexFunc(fates, func(f outbox.Fate) bool { return f.Channel == to.Channel }); i >= 0 {
+	fate := outbox.Fate{State: outbox.Pending}
+	_, err := p.Outbox.Wait(ctx, push.id, func(fates []outbox.Fate) bool {
+		if i := slices.IndexFunc(fates, func(f outbox.Fate) bool { return f.Channel == push.channel }); i >= 0 {
 			fate = fates[i]
 		}
 		return fate.State != outbox.Pending || fate.Attempts > 0
 	})
+	return fate, err
+}
+
+// outcome claims a delivery only when there was one.
+func outcome(fate outbox.Fate) (string, error) {
 	switch {
 	case fate.State == outbox.Delivered:
 		return "Delivered.", nil
@@ -157,8 +184,8 @@ func (p Pusher) outcome(ctx context.Context, id int64, to session.Chat) (string,
 		return "Sent, but the service did not confirm it, so it may not arrive. Do not send it again.", nil
 	case fate.State == outbox.Held:
 		return "Not delivered yet: " + fate.Note + ". It is stored, and goes when the user next writes. Do not send it again.", nil
-	case fate.State.Final() && fate.State != "":
+	case fate.State.Final():
 		return "", errors.New("it was not delivered: " + fate.Note)
 	}
-	return "Not delivered yet. It is stored, and Earshot keeps trying. Do not send it again.", err
+	return "Not delivered yet. It is stored, and Earshot keeps trying. Do not send it again.", nil
 }
