@@ -26,6 +26,8 @@ type Channel struct {
 	Missing []string
 	// Fault says what is wrong with a variable that stands in for one of its keys.
 	Fault string
+	// Implied means that a variable stands for the section, which is not in the file. Such channels come last.
+	Implied bool
 }
 
 // Admits reports whether the channel's events include a kind of notice.
@@ -57,13 +59,16 @@ func (d *decoder) channels(value any) error {
 		value = []any{table} // [channel] can only mean one [[channel]].
 	}
 	list, ok := value.([]any)
-	if !ok {
+	if !ok && value != nil {
 		return d.fault("channel", "must be a [[channel]] section")
 	}
 	for i, item := range list {
 		if err := d.channel(ChannelTable(i), item); err != nil {
 			return err
 		}
+	}
+	if err := d.implyChannels(); err != nil {
+		return err
 	}
 	return d.nameChannels()
 }

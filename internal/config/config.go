@@ -2,7 +2,8 @@
 //
 // A section is a struct. Its fields' tags say how each key is read: `toml` names it, `oneof` lists
 // its values, and `secret` has it masked everywhere. Numbers and durations may not be negative.
-// In a channel's own section, `env` names a variable that overrides the key.
+// In a channel's own section, `env` names a variable that overrides the key, and with `implies`
+// that variable alone turns the channel on.
 // A section with further rules has a Validate method that returns Bad.
 package config
 

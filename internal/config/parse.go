@@ -48,12 +48,10 @@ func Parse(data []byte, schema Schema, getenv func(string) string) (*Config, err
 	if err != nil {
 		return nil, err
 	}
-	if channels, ok := root["channel"]; ok {
-		delete(root, "channel")
-		if err := d.channels(channels); err != nil {
-			return nil, err
-		}
+	if err := d.channels(root["channel"]); err != nil {
+		return nil, err
 	}
+	delete(root, "channel")
 	if err := d.section("", root, d.config); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -32,6 +34,23 @@ func (d *decoder) variables(settings any) (fault string) {
 		}
 	}
 	return ""
+}
+
+// implyChannels adds each type of channel that the file lacks, if a variable tagged `implies` is set.
+func (d *decoder) implyChannels() error {
+	for _, kind := range slices.Sorted(maps.Keys(d.schema.Channels)) {
+		for field := range reflect.TypeOf(d.schema.Channels[kind]()).Elem().Fields() {
+			if field.Tag.Get("implies") == "" || strings.TrimSpace(d.getenv(field.Tag.Get("env"))) == "" || d.config.Find(kind) >= 0 {
+				continue
+			}
+			position := len(d.config.Channels)
+			if err := d.channel(ChannelTable(position), map[string]any{"type": kind}); err != nil {
+				return err
+			}
+			d.config.Channels[position].Implied = true
+		}
+	}
+	return nil
 }
 
 func commaSeparated(list string) (items []any) {

@@ -298,3 +298,22 @@ func TestWeChatSaysInChineseThatAFileIsDamaged(t *testing.T) {
 		t.Errorf("saved %q, and the host got %d commands", saved, len(d.commands))
 	}
 }
+
+func TestWeChatNeedsOnlyItsVariables(t *testing.T) {
+	t.Parallel()
+	phone, e := wechattest.New(t), testkit.New(t, "")
+	e.Env = slices.Concat(e.Env, phone.Env(), []string{"WEIXIN_BOT_TOKEN=" + phone.Bind(), "WEIXIN_ALLOWED_USERS=" + wechattest.Owner})
+	e.Run("send", "with no settings")
+	phone.Say("/status")
+	phone.Await("with no settings")
+
+	phone.Scan(wechattest.Scan{})
+	e.Run("pair", "wechat")
+	e.Env = append(e.Env, "WEIXIN_BOT_TOKEN=")
+	e.Run("restart")
+	phone.Say("/help")
+	phone.Await("/workspace")
+	if channels := e.Status().Channels; len(channels) != 1 {
+		t.Errorf("the channels are %+v", channels)
+	}
+}

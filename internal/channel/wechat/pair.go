@@ -121,7 +121,7 @@ func (p Pairer) putInForce(l login, pairing *Pairing) error {
 		return err
 	}
 	err := p.Settings.Edit(func(file *config.File, now *config.Config) error {
-		if now.Find(TypeName) < 0 {
+		if i := now.Find(TypeName); i < 0 || now.Channels[i].Implied { // A scan must outlast the variable.
 			file.AddChannel(TypeName)
 		}
 		pairing.MadeFallbacks = file.MakeFallbacks(now, "ntfy")

@@ -15,7 +15,7 @@ const maxChunk = 4000
 // Settings are the channel's own keys. The variables are dsh-mobile-remote's.
 type Settings struct {
 	// BotToken is a login without a scan. A later scan replaces it.
-	BotToken string `toml:"bot_token" env:"WEIXIN_BOT_TOKEN" secret:"true"`
+	BotToken string `toml:"bot_token" env:"WEIXIN_BOT_TOKEN" implies:"true" secret:"true"`
 	// Owners may command. Nil means whoever scanned, and empty means nobody.
 	Owners []string `toml:"owners" env:"WEIXIN_ALLOWED_USERS"`
 	// Groups are where an owner's messages count too.

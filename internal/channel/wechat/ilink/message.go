@@ -61,8 +61,6 @@ type Message struct {
 	CreatedMilli Number `json:"create_time_ms"`
 	Type         Number `json:"message_type"`
 	Items        []Item `json:"item_list"`
-	// Damaged is set when only a part of the message could be read.
-	Damaged bool `json:"-"`
 }
 
 // Identity is the same for every delivery of one message, and differs between

@@ -24,10 +24,10 @@ func TestAnOddMessageDoesNotBlockItsBatch(t *testing.T) {
 	if len(got) != 2 {
 		t.Fatalf("got %+v", got)
 	}
-	if m := got[0]; !m.Damaged || m.ContextToken != "t" || m.Items[0].Text.Text != "kept" {
+	if m := got[0]; m.ContextToken != "t" || m.Items[0].Text.Text != "kept" {
 		t.Errorf("the damaged message: %+v", m)
 	}
-	if m := got[1]; m.Damaged || m.ID != "18446744073709551615" || m.CreatedMilli != 12 {
+	if m := got[1]; m.ID != "18446744073709551615" || m.CreatedMilli != 12 {
 		t.Errorf("the good message: %+v", m)
 	}
 }

@@ -63,7 +63,7 @@ func decodeMessages(raw []json.RawMessage) []Message {
 
 // salvage reads the fields of a message one by one, and keeps those that it can.
 func salvage(data json.RawMessage) Message {
-	m := Message{Damaged: true}
+	var m Message
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(data, &members) // not an object: no sender, so it is dropped
 	for name, value := range members {
