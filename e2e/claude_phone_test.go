@@ -222,9 +222,22 @@ func (p claudePhone) promptSteerAndStop() {
 	me.WaitAfter(me.Say("/stop"), "Stopped")
 	p.waitIdle()
 
+	child := rig.NewGate(p.t)
+	m.On("DELEGATE", claudeSubagent("LINGER"), rig.Say("Left it to a subagent."), rig.Say("It was stopped."))
+	m.On("LINGER", child.Hold(rig.Say("Never said.")))
+	me.Say("DELEGATE")
+	child.WaitReached()
+	p.waitLog("the turn waits for more work")
+	me.WaitAfter(me.Say("/stop"), "Stopped")
+	m.WaitPrompt("<task-notification>")
+	p.waitIdle()
+
 	m.On("BREAK", rig.Fail(400, "scripted refusal"))
 	me.Say("/reply /etc/hosts makes it BREAK")
 	p.once("scripted refusal")
+	if len(me.Matching("It was stopped."))+len(me.Matching("Left it to")) > 0 {
+		p.t.Errorf("a stop was not quiet:\n%s", me.Screen())
+	}
 }
 
 func TestClaudeTakesCommandsFromThePhone(t *testing.T) {
@@ -261,7 +274,7 @@ func TestClaudeTakesCommandsFromThePhone(t *testing.T) {
 	m.On("STILL", rig.Say("It still is."))
 	me.Say("SERVE")
 	me.Tap(me.WaitButton("Allow", "tail -f"), "Allow")
-	p.waitLogCount("the turn waits for more work", 3)
+	p.waitLogCount("the turn waits for more work", 4)
 	me.Say("STILL")
 	p.once("The server is up.")
 	p.once("It still is.")

@@ -142,7 +142,11 @@ func (h *helper) Do(ctx context.Context, command session.Command) (session.Resul
 	switch command.Verb {
 	case session.Prompt, session.Steer, session.Wake:
 		return session.Result{}, h.submit(ctx, command)
-	case session.Inject, session.Stop, session.Badge, session.Warn:
+	case session.Stop:
+		return session.Result{}, h.turns.stop(
+			func() error { return h.conn.Call(ctx, "stop", nil, nil) },
+			func(id string) error { return h.conn.Call(ctx, "stop-task", id, nil) })
+	case session.Inject, session.Badge, session.Warn:
 		return session.Result{}, h.conn.Call(ctx, string(command.Verb), command.Text, nil)
 	}
 	return session.Result{}, fmt.Errorf("a session of Claude Code cannot %s", command.Verb)

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"earshot/internal/api"
+	"earshot/internal/session"
 	"earshot/internal/testkit"
+	"earshot/internal/uplink"
 )
 
 const (
@@ -159,4 +162,15 @@ func TestHooksThatWouldBlockADialogDoNotWait(t *testing.T) {
 	if asks, _ := json.Marshal(e.Status().Asks); len(e.Status().Asks) != 1 {
 		t.Errorf("the asks are %s", asks)
 	}
+}
+
+func TestAServerDoesNotHoldAResultForEver(t *testing.T) {
+	e := testkit.New(t, settings)
+	hook(e, event("Stop", `"background_tasks": [{"id": "server", "type": "shell"}]`))
+	if log := logged(e, "waits for more work"); len(log) != 1 {
+		t.Errorf("the log is %+v", log)
+	}
+	earlier := session.Event{Session: "s2", Kind: session.Finished, At: time.Now().Add(-time.Minute), Awaits: map[string]time.Duration{"server": 30 * time.Second}}
+	e.Host(uplink.Options{Host: "claude"}).Report(earlier)
+	logged(e, "done")
 }

@@ -53,6 +53,9 @@ type input struct {
 
 // events translates a hook's input with no knowledge of earlier ones. The caller names the session.
 func (in input) events() []session.Event {
+	if in.isStandIn() {
+		return nil
+	}
 	if e, ok := in.result(); ok {
 		if in.Event == "Interrupt" && in.Reason == "permission_denied" && in.Source == "user" {
 			return []session.Event{resolved(ask.Resolution{Sole: true, Outcome: ask.Denied, By: ask.Desk}), e}

@@ -67,20 +67,21 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 
 func (l *launcher) open(ctx context.Context, own ownFolder, command session.Command) error {
 	// Claude Code knows nothing of a session that never had a prompt.
-	naming, mode := "--session-id", "manual"
+	naming, permissions := "--session-id", []string{"--permission-mode", "manual"}
 	if command.Verb == session.Resume && own.hasTranscript(command.Session) {
 		naming = "--resume"
 	}
 	if command.Unattended {
-		mode = "dontAsk"
+		// Not bypassPermissions, which would open the SMS and file tools too.
+		permissions = []string{"--permission-mode", "dontAsk", "--allowedTools", "Bash,PowerShell,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"}
 	}
 	s := newStream(l, command.Session)
 	child, err := l.pool.Start(ctx, headless.Spec{
 		Program: name, Folder: command.Folder, Env: []string{reporterVariable + "=" + daemonReports}, OnLine: s.onLine,
-		Args: []string{
+		Args: append([]string{
 			"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--replay-user-messages",
-			"--permission-prompt-tool", "stdio", "--permission-mode", mode, naming, command.Session,
-		},
+			"--permission-prompt-tool", "stdio", naming, command.Session,
+		}, permissions...),
 	})
 	if err != nil {
 		return err

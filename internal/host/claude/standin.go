@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"earshot/internal/api"
 	"earshot/internal/ask"
@@ -16,13 +17,11 @@ import (
 // A subagent's permission dialog appears only once every hook has ended, so no hook may wait for the
 // phone unseen. While the mod waits, it shows a small dialog of its own that stands in for the real one.
 
-// standInHeader marks that dialog, which Claude Code treats as a question of the main agent.
-const standInHeader = "Earshot"
-
+// isStandIn recognises that dialog, which Claude Code treats as a question of the main agent.
 func (c toolCall) isStandIn() bool {
 	var questions []question
 	return c.Tool == questionTool && json.Unmarshal(c.Args["questions"], &questions) == nil &&
-		len(questions) == 1 && questions[0].Header == standInHeader
+		len(questions) == 1 && questions[0].Header == "Earshot" && strings.HasPrefix(questions[0].Question, "A subagent wants to use ")
 }
 
 type standIn struct {

@@ -121,7 +121,9 @@ func (s *stream) Do(ctx context.Context, command session.Command) (session.Resul
 		s.notes = append(s.notes, command.Text)
 		s.mu.Unlock()
 	case session.Stop:
-		err = s.request(ctx, object{"subtype": "interrupt"})
+		err = s.turns.stop(
+			func() error { return s.request(ctx, object{"subtype": "interrupt"}) },
+			func(id string) error { return s.request(ctx, object{"subtype": "stop_task", "task_id": id}) })
 	case session.Badge, session.Warn: // It has no desk.
 	default:
 		err = fmt.Errorf("a session of Claude Code cannot %s", command.Verb)

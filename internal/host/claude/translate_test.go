@@ -68,6 +68,15 @@ func TestHookEvents(t *testing.T) {
 	}
 }
 
+func TestTheModsOwnDialogClosesNoQuestionOfTheAgent(t *testing.T) {
+	for words, want := range map[string]int{"A subagent wants to use Bash?": 0, "Rename it?": 2} {
+		in := input{Event: "PostToolUse", toolCall: call(t, questionTool, `{"questions": [{"header": "Earshot", "question": "`+words+`"}]}`)}
+		if got := in.events(); len(got) != want {
+			t.Errorf("%s gave %s", words, brief(got))
+		}
+	}
+}
+
 func TestAServerHoldsAResultMoreBrieflyThanASubagent(t *testing.T) {
 	e, _ := parse(t, `{"hook_event_name": "Stop", "background_tasks": [{"id": "a", "type": "subagent"}, {"id": "s", "type": "shell"}, {}]}`).result()
 	if len(e.Awaits) != 3 || e.Awaits["a"] != 10*time.Minute || e.Awaits["s"] != 30*time.Second || e.More {

@@ -22,7 +22,11 @@ type turns struct {
 	ending  session.Event     // What the hooks have said of the running turn's end.
 	sent    []session.Command // Submitted, and not yet seen to enter.
 	refused []refusal
-	asked   []string // The Match of each of this turn's permission requests, and its subagents'.
+	agents  []string // The background subagents and workflows that the last turn left running.
+	stopped []string // Those of them that the phone has stopped.
+	// echo means that the running turn only takes note of such a stop, and so is as quiet as the stop itself.
+	echo  bool
+	asked []string // The Match of each of this turn's permission requests, and its subagents'.
 }
 
 type refusal struct {
@@ -50,6 +54,7 @@ func (t *turns) report(e session.Event) {
 }
 
 func (t *turns) emit(e session.Event) {
+	t.echo = t.echo && e.Kind != session.Prompted && e.Kind != session.Finished
 	if t.session != "" {
 		e.Session, e.Folder, e.Process = t.session, t.folder, t.process
 		t.send(e)
@@ -139,6 +144,9 @@ func (t *turns) begin(prompt string, origin session.Origin, mayBeOurs bool) {
 		t.emit(prompted(command))
 	} else {
 		t.emit(session.Event{Kind: session.Prompted, Text: prompt, Origin: origin})
+		before := len(t.stopped)
+		t.stopped = slices.DeleteFunc(t.stopped, func(id string) bool { return strings.Contains(prompt, "<task-id>"+id+"<") })
+		t.echo = len(t.stopped) < before
 	}
 }
 
@@ -188,12 +196,40 @@ func (t *turns) end(outcome session.Outcome, text string) {
 	defer t.mu.Unlock()
 	e := t.ending
 	switch {
-	case e.Outcome == "" && outcome == session.Done && text == "":
+	case outcome == session.Done && (t.echo || e.Outcome == "" && text == ""):
 		e = session.Event{Kind: session.Finished, Outcome: session.Stopped}
 	case e.Outcome == "" || outcome == session.Stopped || outcome == session.Blocked || e.Outcome == session.Done && outcome != session.Done:
 		e = session.Event{Kind: session.Finished, Outcome: outcome, Text: text, Title: e.Title}
 	}
-	t.running, t.ending = false, session.Event{}
+	t.running, t.ending, t.agents = false, session.Event{}, nil
+	for task, hold := range e.Awaits {
+		if hold == agentHold {
+			t.agents = append(t.agents, task)
+		}
+	}
 	t.emit(e)
 	t.tellRefusals()
+}
+
+// stop ends the running turn. One that has paused for background work is ended by stopping its
+// subagents, which would continue it; a server that it has started goes on.
+func (t *turns) stop(abort func() error, stopTask func(id string) error) error {
+	t.mu.Lock()
+	running, agents := t.running, t.agents
+	t.stopped = slices.Clone(agents)
+	t.mu.Unlock()
+	if running {
+		return abort()
+	}
+	for _, id := range agents {
+		if err := stopTask(id); err != nil {
+			return err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.agents = nil; !t.running {
+		t.emit(session.Event{Kind: session.Finished, Outcome: session.Stopped})
+	}
+	return nil
 }

@@ -69,6 +69,11 @@ async function carryOut($, type, body) {
     }
     case "stop":
       return turnId && $.turn.abort({ turnId });
+    case "stop-task": {
+      const { deny } = await $.tool.call({ tool: "TaskStop", task_id: body });
+      if (deny) throw new Error(deny);
+      return;
+    }
     case "badge":
       return $.ui.status(body || undefined);
     case "warn":
