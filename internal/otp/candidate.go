@@ -84,29 +84,50 @@ func (t text) startsWithTerm(start, end int) bool {
 		roles&(anyName|currency|copula|label) != 0
 }
 
-// groups extends the run from start to end by the groups that continue it:
-// any after a hyphen, and after a space those of the same length.
+// groups extends the run from start to end by the groups that continue it.
 func (t text) groups(start, end int) ([]string, int) {
 	groups := []string{string(t.cased[start:end])}
 	for {
-		nextEnd := t.runEnd(end + 1)
-		if nextEnd <= end+1 || t.at(end) != '-' && t.at(end) != ' ' {
+		from := end + 1
+		if t.at(end) == ' ' && t.at(end+1) == '-' && t.at(end+2) == ' ' {
+			from = end + 3
+		}
+		nextEnd := t.runEnd(from)
+		if nextEnd <= from || !strings.ContainsRune("- ·・", t.at(end)) {
 			return groups, end
 		}
-		last, next := groups[len(groups)-1], string(t.cased[end+1:nextEnd])
+		last, next := groups[len(groups)-1], string(t.cased[from:nextEnd])
+		var joins bool
 		switch {
-		case t.at(end) == ' ':
+		case t.at(end) == '-':
+			joins = (hasDigit(next) || allUpper(next) && len(next) == len(last)) &&
+				(hasDigit(last) || allUpper(last) || len(next) == len(last))
+		case t.continues(nextEnd):
+		case from > end+1:
+			joins = len(last) == 3 && len(next) == 3 && allDigits(last+next)
+		case allDigits(last + next):
 			six := len(groups) == 1 && len(last)+len(next) == 6 && len(next) > 1 && t.endsLine(nextEnd)
-			if len(next) != len(last) && !six || len(next) > 5 || !allDigits(last) || !allDigits(next) || t.continues(nextEnd) {
-				return groups, end
-			}
-		case !hasDigit(next) && (!allUpper(next) || len(next) != len(last)):
-			return groups, end
-		case !hasDigit(last) && !allUpper(last) && len(next) != len(last):
+			joins = (len(next) == len(last) || six) && len(next) <= 5
+		case len(next) == len(last):
+			joins = t.halves(start, last, next, from)
+		}
+		if !joins {
 			return groups, end
 		}
 		groups, end = append(groups, next), nextEnd
 	}
+}
+
+// halves reports that two runs of one length, not both numbers, are spaced parts
+// of one code ("K7P 2QX", "a 7 k 2") rather than a word and a code ("HSBC 4821").
+func (t text) halves(start int, last, next string, nextStart int) bool {
+	if len(last) == 1 {
+		return nextStart > start+2 || t.at(start+3) == ' ' && t.runEnd(start+4) == start+5 && t.at(start+5) == ' ' && t.runEnd(start+6) == start+7
+	}
+	mixed := func(s string) bool { return hasDigit(s) && !allDigits(s) }
+	roles, _ := lexicon().match(t, nextStart)
+	return roles == 0 && strings.ToUpper(last+next) == last+next &&
+		(len(last) == 3 && hasDigit(last+next) || len(last) == 4 && mixed(last) && mixed(next))
 }
 
 // continues reports that the number that ends at i goes on as a decimal, time or date.
@@ -144,7 +165,7 @@ func (t text) touches(start, end int) bool {
 	before, after := t.at(start-1), t.at(end)
 	return strings.ContainsRune("+/_@", before) || strings.ContainsRune("+/_@", after) || isSpaced(before) ||
 		strings.ContainsRune(".,:-", before) && isDigit(t.at(start-2)) ||
-		before == '.' && t.at(start-2) == '.' ||
+		before == '.' && t.at(start-2) == '.' && end-start == 4 ||
 		before == ' ' && isDigit(t.at(start-2)) && end-start != 6 ||
 		after == ' ' && t.digitsEnd(end+1)-end > 3 && end-start != 6
 }
@@ -221,7 +242,7 @@ func (t text) lettersOnly(start, end int) *candidate {
 	afterColon := t.at(start-1) == ':' || t.at(start-2) == ':'
 	titleCase := isUpper(t.cased[start]) && strings.ToLower(word[1:]) == word[1:]
 	switch {
-	case titleCase, !allUpper(word) && (!afterColon || !c.lastWord):
+	case titleCase, !allUpper(word) && (!c.lastWord || !afterColon && pronounceable(word)):
 		return nil
 	case !pronounceable(word):
 		c.shape = -1

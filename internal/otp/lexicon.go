@@ -27,7 +27,10 @@ const (
 	secrecy  // "do not share"
 	validity // "expires"
 	brief    // "minutes"
+	lasting  // "days": too long a life for a one-time code
 	receipt  // "debited"
+	failure  // "failed", "expired"
+	reported // "was sent": the sentence tells of a code that is elsewhere
 
 	// Words that claim the number beside them.
 	label       // "ending", "call"
@@ -38,11 +41,14 @@ const (
 
 	// Grammar.
 	enter             // "enter", "use"
+	reply             // "reply": with a code, or with a menu's number
+	pointing          // "this"
 	copula            // "is", ":"
 	filler            // "your", quotes
 	particle          // "de" in "code de retrait"
 	ordinary          // a word that is no code even in capitals: "EXPIRED"
 	lowerCase         // an unknown word without a capital
+	capitalised       // a word with a capital in mid-sentence
 	compound          // a name glued to a word that the lists lack
 	english           // a name that follows its qualifiers
 	foreignIs         // an English preposition that means "is" in Polish or Finnish
@@ -85,6 +91,7 @@ var lexicon = sync.OnceValue(func() *node {
 		{identity, identityWords}, {protects, protectionWords}, {confirms, confirmationWords},
 		{otherKind, otherKinds}, {promotion, promotionWords}, {handover, handoverWords}, {journey, journeyWords},
 		{secrecy, secrecyWords}, {validity, validityWords}, {brief | unit, briefUnits}, {receipt, receiptWords},
+		{lasting | unit, lastingUnits}, {failure, failureWords}, {reported, reportWords}, {reply, replyWords}, {pointing | filler, pointers},
 		{label, labels}, {object, objects}, {object | otherKind, numberedThings}, {preposition, prepositions},
 		{currency, currencies}, {unit, units},
 		{enter, enterWords}, {copula, copulas}, {filler, fillers}, {particle, particles}, {ordinary, ordinaryWords},

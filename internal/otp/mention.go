@@ -19,14 +19,20 @@ type message struct {
 	sentences []role    // by token: every role in its sentence
 	roles     role      // every role in the message
 	strongest mention
+	firstEnd  int // the token that ends the first sentence
+	pointed   bool // a warning speaks of "this code", so the message holds one
 	unknown   int // how many words the lists lack
 }
 
 func read(tokens []token) *message {
 	m := &message{tokens: tokens, mentions: make([]mention, len(tokens)), sentences: make([]role, len(tokens))}
-	for _, t := range tokens {
+	for i, t := range tokens {
+		if t.is(capitalised) && m.inBrand(i) {
+			t.roles &^= promotion | otherKind
+			tokens[i] = t
+		}
 		m.roles |= t.roles
-		if t.roles&^lowerCase == 0 && !t.numeric {
+		if t.roles&^(lowerCase|capitalised) == 0 && !t.numeric {
 			m.unknown += t.words
 		}
 	}
@@ -39,13 +45,28 @@ func read(tokens []token) *message {
 		m.strongest = max(m.strongest, m.mentions[i])
 		roles |= t.roles
 		if t.is(fullStop|lineEnd) || i == len(tokens)-1 {
+			if start == 0 {
+				m.firstEnd = i
+			}
 			for ; start <= i; start++ {
 				m.sentences[start] = roles
 			}
 			roles = 0
 		}
 	}
+	for i, kind := range m.mentions {
+		m.pointed = m.pointed || kind >= someCode && m.token(i-1).is(pointing) && m.sentences[i]&secrecy != 0
+	}
 	return m
+}
+
+// inBrand reports that the capitalised word at i is part of the sender's name,
+// as in "your Rewards code". A heading would give "Code" a capital too.
+func (m *message) inBrand(i int) bool {
+	if m.token(i + 1).is(capitalised) {
+		i++
+	}
+	return m.token(i+1).is(english) && !m.token(i+1).is(capitalised) && m.token(i+1).words > 0
 }
 
 // token returns the token at i. Both ends of the message read as line ends.
@@ -136,8 +157,14 @@ func (m *message) unfamiliar(name int) bool {
 	if m.tokens[name].is(english) && m.token(name-1).is(lowerCase) {
 		return !m.token(name + 1).is(particle)
 	}
+	if m.token(name+1).is(preposition) && m.token(name+2).is(pointing) { // "the code to the shed"
+		return m.token(name + 3).is(lowerCase)
+	}
 	return m.token(name+1).is(particle) && m.token(name+2).is(lowerCase)
 }
+
+// asksToType reports a request like "enter it to log in".
+func (m *message) asksToType() bool { return m.has(enter) && m.roles&(identity|confirms|oneTimeName) != 0 }
 
 // has reports whether the message has every one of the roles.
 func (m *message) has(roles role) bool { return m.roles&roles == roles }

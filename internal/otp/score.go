@@ -50,8 +50,11 @@ func (m *message) score(i int) int {
 		return ruledOut
 	}
 	best := link{mention: max(m.strongest, purpose), tie: sameMessage}
-	if best.mention == vagueCode {
+	switch {
+	case best.mention == vagueCode:
 		best.mention = purpose
+	case m.pointed:
+		best.mention = oneTimeCode
 	}
 	for _, l := range []link{after, before} {
 		if l.points() >= best.points() {
@@ -66,14 +69,18 @@ func (m *message) score(i int) int {
 		return threshold
 	}
 	statedFirst := after.tie >= stated && after.mention >= someCode && m.token(m.skip(i, +1)).is(copula)
+	typed := m.token(i-1).is(enter) && m.token(i+1).is(preposition) && m.sentences[i]&identity != 0 // "enter HJKM to verify"
+	if c.letters && typed && c.shape >= -1 && m.roles&promotion == 0 {
+		return threshold
+	}
 	if c.doubtful && !named && !statedFirst && (c.letters || before.tie < stated || !m.token(m.skip(i, -1)).is(copula)) {
 		return ruledOut
 	}
 	if c.letters && (best.mention < someCode || !m.token(m.skip(i, -1)).is(copula|opening) && !statedFirst && !c.lastWord) {
 		return ruledOut
 	}
-	score := c.shape + best.points() + m.position(i) + m.evidence() - m.offTopic(i, best)
-	if best.mention == someCode && best.tie > sameMessage && m.sentences[i]&(identity|confirms) == 0 && m.unfamiliar(best.at) {
+	score := c.shape + best.points() + m.position(i) + m.evidence() - m.offTopic(i, best) - m.inPassing(i, best)
+	if best.mention == someCode && best.tie > sameMessage && m.sentences[i]&(identity|confirms) == 0 && !m.asksToType() && m.unfamiliar(best.at) {
 		score -= 3
 		if m.evidence() == 0 && !m.has(enter) && m.unknown > 2 { // it talks at length, but never of a secret
 			score -= 3
@@ -81,6 +88,8 @@ func (m *message) score(i int) int {
 	}
 	if here := m.sentences[i]; here&enter != 0 && here&(identity|confirms) != 0 {
 		score++
+	} else if best.tie == sameMessage && m.asksToType() && m.token(i-1).is(copula) && c.shape == 3 {
+		score += 3 // "Your RVN is 123456. Enter it to approve …"
 	}
 	if !named {
 		score -= m.claimBefore(i, before)
@@ -111,7 +120,7 @@ func (m *message) nearest(i, step int) link {
 		if t.is(fullStop) || t.is(lineEnd) && (j != i-1 || !m.token(i+1).is(lineEnd|fullStop)) {
 			break
 		}
-		if kind := m.mentions[j]; kind != noMention {
+		if kind := m.mentions[j]; kind != noMention && (step > 0 || kind == purpose || !m.takenBefore(j, i)) {
 			l := link{mention: kind, at: j, tie: m.tie(i, j, words, numbers, crossed), sameClause: step < 0 && crossed&comma == 0}
 			if kind != purpose {
 				if kind == otherCode && l.tie < stated || found.points() > l.points() && kind != otherCode {
@@ -132,6 +141,45 @@ func (m *message) nearest(i, step int) link {
 		}
 	}
 	return found
+}
+
+// takenBefore reports that the name at j is given a code of its own before i.
+func (m *message) takenBefore(j, i int) bool {
+	own := m.skipStatement(j)
+	c := m.token(own).candidate
+	return own < i && c != nil && !c.letters && c.shape >= -1
+}
+
+// inPassing is the penalty for a candidate that its sentence does not hand over:
+// one that follows an unknown label, or belongs to a failure or to a report.
+func (m *message) inPassing(i int, l link) int {
+	here, prev := m.sentences[i], m.token(i-1)
+	switch {
+	case m.saidToHaveFailed(i):
+		return -ruledOut
+	case here&failure != 0 && here&enter == 0 && (l.mention < oneTimeCode || l.tie < stated):
+		return 8
+	case here&reported != 0 && l.tie < adjacent && m.position(i) <= 0 && l.at < i:
+		return 5
+	case l.tie >= stated && l.mention > purpose:
+		return 0
+	case prev.is(copula) && l.tie == sameMessage && here&(secrecy|enter|identity|confirms|filler) == 0 && i > m.firstEnd:
+		return 5 // "… Fraud desk: 159159"
+	case prev.words > 0 && prev.roles&^(lowerCase|capitalised) == 0 && l.mention == purpose && here&enter == 0 && m.roles&(secrecy|brief) == 0,
+		prev.words > 0 && prev.roles&^(lowerCase|capitalised) == 0 && l.mention == purpose && m.tokens[i].candidate.shape < 3:
+		return 3
+	}
+	return 0
+}
+
+// saidToHaveFailed reports "1234 has expired" and "1234 you entered was wrong".
+func (m *message) saidToHaveFailed(i int) bool {
+	for j := i + 1; j <= i+4 && !m.token(j).is(clauseEnd|opening|dash|anyName|preposition) && !m.token(j).numeric; j++ {
+		if m.token(j).is(failure) {
+			return !m.token(i - 1).is(copula)
+		}
+	}
+	return false
 }
 
 // transparent reports a token that may stand between a code's name and the code.
@@ -195,7 +243,7 @@ func (m *message) position(i int) int {
 	j := m.skip(i, -1)
 	prev, next := m.token(j), m.token(i+1)
 	switch {
-	case prev.is(enter), prev.is(copula) && m.token(j-1).is(enter), next.is(enter) && next.is(filler):
+	case prev.is(enter), prev.is(copula) && m.token(j-1).is(enter), next.is(enter) && next.is(filler), m.repliesToApprove(i):
 		return 4
 	case prev.is(lineEnd) && next.is(lineEnd):
 		return 3
@@ -203,10 +251,15 @@ func (m *message) position(i int) int {
 		return 2
 	case prev.is(copula | lineEnd | fullStop), j < i-1:
 		return 1
-	case next.roles&^(lowerCase|ordinary|receipt) == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
+	case next.roles&^(lowerCase|capitalised|ordinary|receipt|failure) == 0 && m.tokens[i].candidate.shape < 3: // it may count or name the next word
 		return -2
 	}
 	return 0
+}
+
+// repliesToApprove reports "reply 123456 to approve". Menus have shorter numbers.
+func (m *message) repliesToApprove(i int) bool {
+	return m.token(i-1).is(reply) && m.sentences[i]&(identity|confirms) != 0 && m.tokens[i].candidate.shape == 3
 }
 
 // evidence counts the signs, anywhere in the message, that it carries a secret.
@@ -237,8 +290,10 @@ func (m *message) offTopic(i int, l link) int {
 	certain := (everywhere&identity != 0 || everywhere&secrecy != 0 && plainDigits) && l.tie >= stated ||
 		here&identity != 0 && m.position(i) > 1
 	switch {
-	case certain && (here&promotion == 0 || plainDigits):
+	case certain && (here&promotion == 0 || plainDigits && (everywhere&(secrecy|brief) != 0 || l.mention == purpose)):
 		return 0
+	case m.has(validity|lasting) && everywhere&(secrecy|confirms) == 0:
+		return 6
 	case here&promotion != 0, everywhere&promotion != 0 && m.tokens[i].candidate.shape < 3, everywhere&(handover|journey) != 0:
 		if m.has(validity|brief) && plainDigits {
 			return 2
@@ -263,14 +318,16 @@ func (m *message) claimBefore(i int, before link) int {
 	switch {
 	case j >= 0 && m.mentions[j] >= vagueCode:
 		return 0
-	case t.is(currency) && !m.token(j-1).numeric, t.is(label):
+	case t.is(currency) && !m.token(j-1).numeric, t.is(label), t.is(reply) && !m.repliesToApprove(i):
 		return -ruledOut
 	case t.is(preposition) && !introduced && !t.is(copula|enter):
 		return 8
 	case !t.is(object) && (!t.is(journey|promotion|handover) || t.words == 0):
 		return 0
-	case ofTheCode && before.mention == purpose && t.is(vagueName):
+	case ofTheCode && before.mention == purpose && t.is(vagueName) && !m.pointed:
 		return 8
+	case m.pointed && m.token(i-1).is(opening) && m.tokens[i].candidate.shape == 3:
+		return 0
 	case ofTheCode && introduced && !m.token(i+1).is(copula):
 		return 0
 	case ofTheCode && before.mention > purpose && m.token(i+1).is(clauseEnd) && !t.is(vagueName):

@@ -102,6 +102,9 @@ func (z *tokenizer) word(start int) (end int) {
 		z.tokens = append(z.tokens, t)
 	}
 	z.tokens[before].words = 1
+	if before > 0 && isUpper(z.cased[start]) && end > start+1 && isLower(z.cased[start+1]) && z.tokens[before-1].words > 0 {
+		z.tokens[before].roles |= capitalised
+	}
 	return end
 }
 
@@ -148,6 +151,9 @@ func (z *tokenizer) punctuation(i int) {
 		if abbreviation || inName || isDigit(z.at(i-1)) && isDigit(z.at(i+1)) {
 			return
 		}
+		if last.is(copula) && (z.at(i-1) == '.' || z.at(i+1) == '.') { // "is...1234"
+			return
+		}
 		t.roles = fullStop
 	case strings.ContainsRune("!?。।؟۔|", r):
 		t.roles = fullStop
@@ -162,7 +168,9 @@ func (z *tokenizer) punctuation(i int) {
 			return
 		}
 		t.roles = dash
-	case r == '#' && z.at(i-1) != '<' && z.at(i-1) != '[', r == '№': // "<#>" opens a message for an Android app
+	case r == '#' && (z.at(i-1) == '<' || z.at(i-1) == '['): // "<#>" hands a code to an Android app
+		t.roles = identity | secrecy
+	case r == '#', r == '№':
 		t.roles = object | filler
 	case r == '%':
 		t.roles = unit | promotion

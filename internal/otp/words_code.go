@@ -48,13 +48,13 @@ dogrulama*, tek kullanim*, giris*, aktivasyon*, tasdiq*, tesdiq*, təsdiq*, bird
 `
 
 const protectionWords = `
-security, secure, access, temporary, secret, guard, signature, signing, safety, unlock, sms, 安全, 保安, 临时, 臨時, 短信, 簡訊, 短訊, セキュリティ, セキュリティー, 보안, 임시
+security, secure, access, temporary, secret, guard, signature, signing, safety, unlock, sms, 安全, 保安, 解锁, 解鎖, 临时, 臨時, 短信, 簡訊, 短訊, セキュリティ, セキュリティー, 보안, 임시
 sicherheit*, zugangs*, freischalt*, beveilig*, toegangs*, securite, acces, temporaire, seguridad, seguranca, acceso, acesso, temporal, temporari*, sicurezza, accesso, securitate
 bezpiecz*, dostepu, bezpecnost*, biztonsag*, sakerhet*, sikkerhe*, turva*, sigurnos*, guvenlik, keamanan, keselamatan, безопасност*, безпеки, доступ*, получения доступа, временн*, секретн*, ασφαλει*, *امان, امنیتی, *مؤقت, *אבטחה, सुरक्षा
 `
 
 const confirmationWords = `
-confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인
+confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, prove, firmar, signer, assinar, podpis*, подписан*, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인
 podtver*, bestatig*, bestaetig*, freigabe*, bevestig*, valider, conferm*, potwierdz*, potvr*, megerosit*, jovahagy*, bekraft*, bekræft*, bekreft*, kinnitus*, patvirtin*, apstiprin*, onay*, konfirm*, xac nhan
 подтвер*, підтвер*, потвър*, потврд*, авториз*, επιβεβαι*, *تأکید, تایید, تائید, *אישור, पुष्टि
 `
@@ -79,9 +79,9 @@ dakika*, dk, menit, minit, phut, perc*, мин, минут*, хв, хвилин*
 `
 
 const enterWords = `
-enter, use, type, input, key in, type in, using, 输入, 輸入, 填写, 填寫, 填入, 使用, を入力, をご入力, 를 입력, 을 입력
+enter, use, type, input, key in, type in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, を入力, をご入力, 를 입력, 을 입력
 geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, introdu*, digit*, insira, inserisci, inserire, foloseste
-wpisz, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก
+wpisz, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก, का उपयोग, दर्ज
 `
 
 const copulas = `
@@ -90,10 +90,12 @@ ist, lautet, als, est, comme, es, como, =é, =è, e', come, este, jest, je, =är
 `
 
 const fillers = `
-your, the, this, that, new, unique, personal, requested, digit, below, following, here, now, a, please, 您, 你, 您的, 你的, 本次, 此次, 的, が, を入力, をご入力, 를 입력, 을 입력, 이
+your, that, with, mit, con, com, avec, का उपयोग, दर्ज, new, unique, personal, requested, digit, below, following, here, now, a, please, 您, 你, 您的, 你的, 本次, 此次, 的, が, を入力, をご入力, 를 입력, 을 입력, 이
 ihr, ihre, dein, deine, der, die, das, uw, jouw, votre, ton, le, suivant, tu, su, el, seu, sua, teu, o, il, tuo, tau, dvs, twoj, vas, din, ditt, dit, anda, kamu, mu, mo, cua ban, cua quy khach, yako, wako
 ваш, ваша, твой, вашият, σας, σου, الخاص بک, الخاصة بک, شما, שלך, आपका, आपके, আপনার, ของคุณ, ของท่าน
 `
+
+const pointers = `this, the, above, 此, 该, 該, 以上, 上述, この, diese*, deze, ce, este, esta, questo, этот, цей, هذا`
 
 const polishAndFinnish = `twoj, twoje, twoim, haslo, weryfik*, autoryz*, potwierdz*, logowani*, jednoraz*, bezpiecz*, *koodi*, *kood, *salasana*, sinu*`
 
@@ -102,5 +104,5 @@ const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, �
 const ordinaryWords = `
 invalid, incorrect, wrong, ready, required, needed, sent, changed, updated, blocked, locked, active, enabled, disabled, pending, failed, complete, completed, correct, private, personal
 stop, help, never, free, today, only, none, null, unknown, hidden, unavailable, attached, missing, case, secret, used, done, saved, created, removed, revoked, cancelled, canceled, unchanged, weak, safe
-https, http, html, hsbc, hdfc, nhs, hmrc
+free msg, free message, https, http, html, hsbc, hdfc, nhs, hmrc
 `
