@@ -157,6 +157,9 @@ func (z *tokenizer) add(start, end int, groups []string) {
 // masked reports part of a hidden number, as in "****1234", but not "*1234*" in bold.
 func (t text) masked(start, end int) bool {
 	hides := func(r rune) bool { return r == '*' || r == '•' }
+	if end-start == 6 && t.at(start-2) == ' ' && !hides(t.at(end)) { // a mask leaves fewer digits than that
+		return false
+	}
 	return hides(t.at(start-1)) != hides(t.at(end)) || t.at(start-1) == '*' && t.at(end) == '*' && isDigit(t.at(end+1))
 }
 
@@ -207,6 +210,7 @@ func shapeOf(groups []string) *candidate {
 	case !even, len(groups) > 1 && len(c.code) != 6 && len(c.code) != 8:
 		c.doubtful = true
 	}
+	c.doubtful = c.doubtful || len(c.code) > 8 && allDigits(c.code) // as long as a phone number
 	c.letters = !hasDigit(c.code)
 	c.shape = shapePoints(c.code)
 	return c

@@ -52,7 +52,7 @@ func regular(r rune) (mapped rune, keep bool) {
 		return '\'', true
 	case r == '\u200c': // Persian writes compounds with this or with a space
 		return ' ', true
-	case unicode.In(r, unicode.Cf, unicode.Variation_Selector), r == 'ـ', r >= '\u064b' && r <= '\u0652':
+	case unicode.In(r, unicode.Cf, unicode.Me, unicode.Variation_Selector), r == 'ـ', r >= '\u064b' && r <= '\u0652':
 		return 0, false
 	}
 	return r, true

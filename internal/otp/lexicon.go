@@ -30,6 +30,7 @@ const (
 	lasting  // "days": too long a life for a one-time code
 	receipt  // "debited"
 	failure  // "failed", "expired"
+	chat     // "my": a person writes, not a service
 	reported // "was sent": the sentence tells of a code that is elsewhere
 
 	// Words that claim the number beside them.
@@ -91,7 +92,7 @@ var lexicon = sync.OnceValue(func() *node {
 		{identity, identityWords}, {protects, protectionWords}, {confirms, confirmationWords},
 		{otherKind, otherKinds}, {promotion, promotionWords}, {handover, handoverWords}, {journey, journeyWords},
 		{secrecy, secrecyWords}, {validity, validityWords}, {brief | unit, briefUnits}, {receipt, receiptWords},
-		{lasting | unit, lastingUnits}, {failure, failureWords}, {reported, reportWords}, {reply, replyWords}, {pointing | filler, pointers},
+		{lasting | unit, lastingUnits}, {failure, failureWords}, {reported, reportWords}, {chat, chatWords}, {reply, replyWords}, {pointing | filler, pointers},
 		{label, labels}, {object, objects}, {object | otherKind, numberedThings}, {preposition, prepositions},
 		{currency, currencies}, {unit, units},
 		{enter, enterWords}, {copula, copulas}, {filler, fillers}, {particle, particles}, {ordinary, ordinaryWords},

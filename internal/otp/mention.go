@@ -20,7 +20,7 @@ type message struct {
 	roles     role      // every role in the message
 	strongest mention
 	firstEnd  int // the token that ends the first sentence
-	pointed   bool // a warning speaks of "this code", so the message holds one
+	pointed   bool // a warning or a request speaks of "this code", so the message holds one
 	unknown   int // how many words the lists lack
 }
 
@@ -28,11 +28,14 @@ func read(tokens []token) *message {
 	m := &message{tokens: tokens, mentions: make([]mention, len(tokens)), sentences: make([]role, len(tokens))}
 	for i, t := range tokens {
 		if t.is(capitalised) && m.inBrand(i) {
-			t.roles &^= promotion | otherKind
+			t.roles &^= promotion | otherKind | chat
+			if m.token(i+1).roles == capitalised {
+				t.roles &^= foreign // "your Hotel Tonight code"
+			}
 			tokens[i] = t
 		}
 		m.roles |= t.roles
-		if t.roles&^(lowerCase|capitalised) == 0 && !t.numeric {
+		if t.unknown() {
 			m.unknown += t.words
 		}
 	}
@@ -55,7 +58,7 @@ func read(tokens []token) *message {
 		}
 	}
 	for i, kind := range m.mentions {
-		m.pointed = m.pointed || kind >= someCode && m.token(i-1).is(pointing) && m.sentences[i]&secrecy != 0
+		m.pointed = m.pointed || kind >= someCode && m.token(i-1).is(pointing) && m.sentences[i]&(secrecy|enter) != 0 && m.sentences[i]&reported == 0
 	}
 	return m
 }
@@ -85,6 +88,8 @@ func (m *message) classify(i int) mention {
 			return otherCode
 		}
 		return oneTimeCode
+	case t.is(vagueName) && m.token(i+1).is(oneTimeName): // "mã OTP" is one name
+		return noMention
 	case t.is(codeName | vagueName):
 		return m.qualified(i)
 	case t.is(identity | confirms):
@@ -102,7 +107,7 @@ func (m *message) qualified(i int) mention {
 		switch {
 		case (before|after)&identity != 0 && (before|after)&(foreign|object) == 0:
 			return oneTimeCode
-		case before&protects != 0 && before&foreign == 0:
+		case before&foreign == 0 && (before&protects != 0 || before&confirms != 0 && m.has(enter) && m.roles&(secrecy|brief) != 0):
 			return someCode
 		case before&enter != 0, before&filler != 0 && (m.token(i-2).is(enter) || m.has(validity|brief)):
 			return vagueCode

@@ -92,7 +92,12 @@ func (m *message) score(i int) int {
 		score += 3 // "Your RVN is 123456. Enter it to approve …"
 	}
 	if !named {
-		score -= m.claimBefore(i, before)
+		if !statedFirst || !m.token(i-1).is(copula) { // not "Dear user: 1234 is your code"
+			score -= m.claimBefore(i, before)
+		}
+		if !statedFirst && m.claimedAfter(i) {
+			score -= 8
+		}
 		if c.inTitle && !statedFirst {
 			score -= 6
 		}
@@ -154,19 +159,21 @@ func (m *message) takenBefore(j, i int) bool {
 // one that follows an unknown label, or belongs to a failure or to a report.
 func (m *message) inPassing(i int, l link) int {
 	here, prev := m.sentences[i], m.token(i-1)
+	sixDigits := m.tokens[i].candidate.shape == 3
 	switch {
 	case m.saidToHaveFailed(i):
 		return -ruledOut
-	case here&failure != 0 && here&enter == 0 && (l.mention < oneTimeCode || l.tie < stated):
+	case here&failure != 0 && here&(enter|brief) == 0 && (l.tie < stated || l.mention < oneTimeCode && !(prev.is(copula) && sixDigits)):
 		return 8
+	case here&chat != 0 && m.roles&(identity|oneTimeName|confirms|secrecy|brief) == 0 && !sixDigits:
+		return 6
 	case here&reported != 0 && l.tie < adjacent && m.position(i) <= 0 && l.at < i:
 		return 5
 	case l.tie >= stated && l.mention > purpose:
 		return 0
 	case prev.is(copula) && l.tie == sameMessage && here&(secrecy|enter|identity|confirms|filler) == 0 && i > m.firstEnd:
 		return 5 // "… Fraud desk: 159159"
-	case prev.words > 0 && prev.roles&^(lowerCase|capitalised) == 0 && l.mention == purpose && here&enter == 0 && m.roles&(secrecy|brief) == 0,
-		prev.words > 0 && prev.roles&^(lowerCase|capitalised) == 0 && l.mention == purpose && m.tokens[i].candidate.shape < 3:
+	case l.mention == purpose && prev.unknown() && (!sixDigits || here&enter == 0 && m.roles&(secrecy|brief) == 0):
 		return 3
 	}
 	return 0
@@ -176,7 +183,7 @@ func (m *message) inPassing(i int, l link) int {
 func (m *message) saidToHaveFailed(i int) bool {
 	for j := i + 1; j <= i+4 && !m.token(j).is(clauseEnd|opening|dash|anyName|preposition) && !m.token(j).numeric; j++ {
 		if m.token(j).is(failure) {
-			return !m.token(i - 1).is(copula)
+			return !m.token(i-1).is(copula) && !m.token(j+1).is(preposition|label) // not "expired after 5 minutes"
 		}
 	}
 	return false
@@ -245,7 +252,9 @@ func (m *message) position(i int) int {
 	switch {
 	case prev.is(enter), prev.is(copula) && m.token(j-1).is(enter), next.is(enter) && next.is(filler), m.repliesToApprove(i):
 		return 4
-	case prev.is(lineEnd) && next.is(lineEnd):
+	case prev.is(copula) && next.is(lineEnd|fullStop) && m.sentences[i]&(enter|pointing) == enter|pointing: // "type this into the app: 1234"
+		return 4
+	case prev.is(lineEnd|fullStop) && next.is(lineEnd|fullStop):
 		return 3
 	case prev.is(lineEnd) && next.is(copula) && m.token(i+2).is(filler): // "1234 is your"
 		return 2
@@ -270,7 +279,7 @@ func (m *message) evidence() int {
 			points++
 		}
 	}
-	if m.roles&secrecy != 0 && m.strongest < someCode {
+	if m.strongest < someCode && (m.has(secrecy) || m.has(validity|brief)) {
 		points += 2 // with no code named, the warning can only be about the number
 	}
 	return points
@@ -303,6 +312,8 @@ func (m *message) offTopic(i int, l link) int {
 		return 4
 	case everywhere&receipt != 0 && m.evidence() == 0 && everywhere&enter == 0:
 		return 7
+	case here&currency != 0 && here&object == 0 && everywhere&confirms == 0 && m.evidence() == 0 && m.tokens[i].candidate.shape < 3 && !m.token(i-1).is(copula):
+		return 4 // a price, and no payment to approve
 	}
 	return 0
 }
@@ -312,6 +323,9 @@ func (m *message) claimBefore(i int, before link) int {
 	j, introduced := i-1, false
 	for ; j > i-4 && m.token(j).is(copula|opening|dash); j-- {
 		introduced = introduced || m.token(j).is(copula|dash)
+	}
+	if j == i-1 && m.token(j).numeric && m.token(j-1).is(preposition) && !m.token(i+1).is(copula) {
+		j-- // "to 07700 900615"
 	}
 	t := m.token(j)
 	ofTheCode := before.sameClause && before.mention >= purpose // "the code for your account is …"
@@ -326,7 +340,7 @@ func (m *message) claimBefore(i int, before link) int {
 		return 0
 	case ofTheCode && before.mention == purpose && t.is(vagueName) && !m.pointed:
 		return 8
-	case m.pointed && m.token(i-1).is(opening) && m.tokens[i].candidate.shape == 3:
+	case m.pointed && (m.token(i-1).is(opening) || ofTheCode && i == len(m.tokens)-1) && m.tokens[i].candidate.shape == 3:
 		return 0
 	case ofTheCode && introduced && !m.token(i+1).is(copula):
 		return 0
@@ -334,6 +348,19 @@ func (m *message) claimBefore(i int, before link) int {
 		return 4
 	}
 	return 12
+}
+
+// claimedAfter reports a statement like "1234 is your reference".
+func (m *message) claimedAfter(i int) bool {
+	if !m.token(i + 1).is(copula) {
+		return false
+	}
+	for j := i + 2; j <= i+5 && !m.token(j).is(clauseEnd|preposition|identity); j++ {
+		if m.token(j).is(label | foreign) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasUnit reports a unit or a currency right after candidate i.

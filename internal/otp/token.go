@@ -1,6 +1,7 @@
 package otp
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,6 +16,9 @@ type token struct {
 
 func (t token) is(roles role) bool { return t.roles&roles != 0 }
 
+// unknown reports a word that the lists lack.
+func (t token) unknown() bool { return t.words > 0 && !t.numeric && t.roles&^(lowerCase|capitalised) == 0 }
+
 type tokenizer struct {
 	text
 	tokens []token
@@ -22,6 +26,7 @@ type tokenizer struct {
 
 func tokenize(t text) []token {
 	z := tokenizer{text: t, tokens: make([]token, 0, len(t.plain)/3)}
+	hash := t.appHash()
 	hideAddresses(t)
 	for i := 0; i < len(t.plain); {
 		switch r := t.plain[i]; {
@@ -29,6 +34,9 @@ func tokenize(t text) []token {
 			i++
 		case isUnspaced(r):
 			i = z.unspaced(i)
+		case i == hash:
+			z.tokens = append(z.tokens, token{roles: lineEnd}, token{roles: forApp})
+			i += appHashLength
 		case isDigit(r) || isSpaced(r):
 			if end, ok := z.alphanumeric(i); ok {
 				i = end
@@ -41,6 +49,36 @@ func tokenize(t text) []token {
 		}
 	}
 	return z.tokens
+}
+
+// Android hands a message to the app whose hash ends it, for the code that it holds.
+const (
+	appHashLength = 11
+	forApp        = identity | secrecy
+)
+
+// appHash returns where the closing app hash starts, or -1.
+func (t text) appHash() int {
+	end := len(t.cased)
+	for t.at(end-1) == ' ' || t.at(end-1) == '\n' {
+		end--
+	}
+	start := end - appHashLength
+	if t.at(start-1) != ' ' && t.at(start-1) != '\n' {
+		return -1
+	}
+	caseChanges := 0
+	for i := start; i < end; i++ {
+		if r := t.cased[i]; !isAlnum(r) && r != '+' && r != '/' {
+			return -1
+		} else if isUpper(r) && (isLower(t.cased[i-1]) || i+1 < end && isLower(t.cased[i+1])) {
+			caseChanges++
+		}
+	}
+	if caseChanges < 2 || !slices.ContainsFunc(t.cased[start:end], func(r rune) bool { return r < 'A' }) {
+		return -1 // a word, or a reference in capitals
+	}
+	return start
 }
 
 // hideAddresses turns each link and mail address into one meaningless word.
@@ -168,8 +206,8 @@ func (z *tokenizer) punctuation(i int) {
 			return
 		}
 		t.roles = dash
-	case r == '#' && (z.at(i-1) == '<' || z.at(i-1) == '['): // "<#>" hands a code to an Android app
-		t.roles = identity | secrecy
+	case r == '#' && (z.at(i-1) == '<' || z.at(i-1) == '['): // "<#>" opens a message for an Android app
+		t.roles = forApp
 	case r == '#', r == '№':
 		t.roles = object | filler
 	case r == '%':

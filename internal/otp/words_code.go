@@ -4,7 +4,7 @@ package otp
 // from English and Chinese through the Latin, Cyrillic and other scripts.
 
 const oneTimeNames = `
-otp, otps, totp, otac, otc, 2fa, mfa, safekey, netcode, securecode, smscode, sms code, verifycode, vcode, authcode
+otp, o.t.p, otps, totp, otac, otc, ワンタイムキー, 2fa, mfa, safekey, netcode, securecode, smscode, sms code, verifycode, vcode, authcode
 transaktionsnummer, mtan, smstan, mobiletan, sms tan, =TAN, tan-nummer, tac, sms-kod*, kod sms, codigo sms, code sms, codice sms, smskod*, смс-код*, sms-код*
 验证码, 驗證碼, 验証码, 驗証碼, 校验码, 校驗碼, 检验码, 檢驗碼, 认证码, 認證碼, 动态码, 動態碼, 随机码, 隨機碼, 短信码, 簡訊碼, 登录码, 登入碼, 登陆码, 交易码, 交易碼, 效验码
 認証コード, 確認コード, 認証番号, 認証キー, 検証コード, パスコード, ワンタイム, 인증번호, 인증 번호, 인증코드, 인증 코드, 보안코드, 보안 코드
@@ -25,7 +25,7 @@ sifre*, sifra, haslo, heslo, geslo, jelsz*, lozink*, zaporka, slaptazod*, kata s
 รหัส, รหัสผ่าน, ລະຫັດ, កូដ, ကုဒ်
 `
 
-const keyNames = `key, secret, digits, chave, chiave, cle, *schlussel, ключ, 码, 碼, 密钥, 数字, 數字, キー`
+const keyNames = `key, pass, ma, secret, digits, chave, chiave, cle, *schlussel, ключ, 码, 碼, 密钥, 数字, 數字, キー`
 
 const numberNames = `
 number, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cislo, *szam, *szama, broj, nomor, nombor, namba*, lamba, lambar, =số, ma so thue
@@ -33,7 +33,7 @@ number, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cis
 `
 
 const identityWords = `
-verif*, authent*, autent*, one time, onetime, single use, two factor, two step, 2 step, login*, log in, logging in, log on, logon, log into, sign in, signin, signing in, sign into, sign on
+verif*, verf*, setup, setting up, authent*, autent*, one time, onetime, single use, two factor, two step, 2 step, login*, log in, logging in, log on, logon, log into, sign in, signin, signing in, sign into, sign on
 sign up, signup, register, registration, reset*, recover*, validat*, identity, identification, 3d secure, 3ds, challenge, activat*, enrol*
 验证, 驗證, 校验, 认证, 認證, 登录, 登陆, 登入, 登錄, 注册, 註冊, 一次性, 动态, 動態, 随机, 隨機, 身份, 绑定, 綁定, 重置, 重設, 找回
 認証, ログイン, サインイン, 本人確認, 인증, 로그인, 본인확인, 본인 확인, 일회용
@@ -50,11 +50,11 @@ dogrulama*, tek kullanim*, giris*, aktivasyon*, tasdiq*, tesdiq*, təsdiq*, bird
 const protectionWords = `
 security, secure, access, temporary, secret, guard, signature, signing, safety, unlock, sms, 安全, 保安, 解锁, 解鎖, 临时, 臨時, 短信, 簡訊, 短訊, セキュリティ, セキュリティー, 보안, 임시
 sicherheit*, zugangs*, freischalt*, beveilig*, toegangs*, securite, acces, temporaire, seguridad, seguranca, acceso, acesso, temporal, temporari*, sicurezza, accesso, securitate
-bezpiecz*, dostepu, bezpecnost*, biztonsag*, sakerhet*, sikkerhe*, turva*, sigurnos*, guvenlik, keamanan, keselamatan, безопасност*, безпеки, доступ*, получения доступа, временн*, секретн*, ασφαλει*, *امان, امنیتی, *مؤقت, *אבטחה, सुरक्षा
+bezpiecz*, dostepu, bezpecnost*, biztonsag*, sakerhet*, sikkerhe*, turva*, sigurnos*, guvenlik, keamanan, keselamatan, безопасност*, безпеки, доступ*, получения доступа, временн*, секретн*, ασφαλει*, *امان, امنیتی, *مؤقت, السری, *אבטחה, सुरक्षा
 `
 
 const confirmationWords = `
-confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, prove, firmar, signer, assinar, podpis*, подписан*, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인
+confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, prove, firmar, signer, assinar, podpis*, подписан*, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인, 승인
 podtver*, bestatig*, bestaetig*, freigabe*, bevestig*, valider, conferm*, potwierdz*, potvr*, megerosit*, jovahagy*, bekraft*, bekræft*, bekreft*, kinnitus*, patvirtin*, apstiprin*, onay*, konfirm*, xac nhan
 подтвер*, підтвер*, потвър*, потврд*, авториз*, επιβεβαι*, *تأکید, تایید, تائید, *אישור, पुष्टि
 `
@@ -79,7 +79,7 @@ dakika*, dk, menit, minit, phut, perc*, мин, минут*, хв, хвилин*
 `
 
 const enterWords = `
-enter, use, type, input, key in, type in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, を入力, をご入力, 를 입력, 을 입력
+enter, use, type, input, key in, type in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, 入力, 입력, を入力, をご入力, 를 입력, 을 입력
 geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, introdu*, digit*, insira, inserisci, inserire, foloseste
 wpisz, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก, का उपयोग, दर्ज
 `
@@ -104,5 +104,5 @@ const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, �
 const ordinaryWords = `
 invalid, incorrect, wrong, ready, required, needed, sent, changed, updated, blocked, locked, active, enabled, disabled, pending, failed, complete, completed, correct, private, personal
 stop, help, never, free, today, only, none, null, unknown, hidden, unavailable, attached, missing, case, secret, used, done, saved, created, removed, revoked, cancelled, canceled, unchanged, weak, safe
-free msg, free message, https, http, html, hsbc, hdfc, nhs, hmrc
+我们, 我們, 我行, 我司, free msg, free message, https, http, html, hsbc, hdfc, nhs, hmrc
 `

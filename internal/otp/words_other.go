@@ -23,7 +23,7 @@ znizk*, slev*, kupon*, kedvezmeny*, alennus*, kampanj*, kampanya*, indirim*, hed
 const handoverWords = `
 pickup, pick up, picked up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, key code, room, cabin, apartment, lock, padlock, gym, storage, your turn, queue, show, at the counter, meeting, conference, webinar
 会议, 會議, 入会, 出示, ご提示, ミーティング, 회의, vorzeigen, presentez, immeuble, reunion, muestra, apresente, reuniao, покажите, назовите, конференци*
-取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 开锁, 開鎖, 出入, 출입, 大门, 房门, 房門, 单元门, 入户, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
+取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 到店, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 开锁, 開鎖, 出入, 출입, 大门, 房门, 房門, 单元门, 入户, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
 abhol*, packstation*, turcode, wlan, *wohnung, haustur, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retirar, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox
 odbior*, odbierz, paczkoma*, vyzvednut*, atvetel*, hamt*, uthamt*, hente*, afhent*, nouto*, teslim alma, pengambilan, nhan hang
 получени*, выдач*, постамат*, домофон*, подъезд*, отриман*, поштомат*, παραλαβ*, *استلام, تحویل, *איסוף, รับพัสดุ, รับสินค้า
@@ -52,12 +52,14 @@ const reportWords = `
 sent, emailed, mailed, verified, entered, 已发送, 已發送, 已通过, 送信しました, gesendet, verschickt, envoye, enviad*, inviat*, отправлен*
 `
 
+const chatWords = `my, mine, i, lol, btw, hey, mum, mom, dad, 我, 妈, 爸, 媽, ich, mein, meine, mon, mi, meu, мой, я`
+
 const replyWords = `reply, respond, 回复, 回覆, antworte*, repond*, responde, responda, rispondi, balas, ответьте`
 
 const lastingUnits = `days, weeks, month, months, 天, 个月, 日間, tage, tagen, dagen, jours, dias, giorni, dni, gun, hari, дней, дня, суток`
 
 const labels = `
-ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, tel, ph, fax, helpline, hotline, customer care, customer service, support, address, ext, contact, error, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
+ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, tel, ph, fax, helpline, hotline, customer care, customer service, support, address, ext, contact, token no, token number, error, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
 zip, postcode, room, suite, apt, unit, flat, box, version, build, port, since, year, until, till, before, after, case, serial, imei, bsb, route, train, bus, jan, feb, mar, apr, jun, jul, aug, sep, sept, oct, nov, dec, january, february, march, april, june, july, august, september, october, november, december
 尾号, 尾號, 尾数, 尾數, 末四位, 末四碼, 末4碼, 后四位, 後四碼, 末位, 结尾, 金额, 金額, 余额, 餘額, 额度, 致电, 致電, 拨打, 撥打, 拨, 详询, 詳詢, 咨询, 洽, 热线, 熱線, 专线, 專線, 客服, 电话, 電話, 联系, 编号, 編號, 序号, 序號, 单号, 單號, 流水号, 工号, 邮编, 端口, 房间, 转账, 消费, 满, 第
 末尾, 下4桁, 残高, 問い合わせ, 問合せ, 금액, 잔액, 문의, 고객센터, 끝자리
@@ -67,10 +69,10 @@ kwota, kwote, koncowk*, castka, osszeg, belopp, tutar*, mersis, jumlah, sebesar,
 `
 
 const objects = `
-account, acct, acc, a/c, ac, card, id, phone, mobile, user, username, device, transaction, txn, trx, payment, purchase, transfer, request, application, session
+account, acct, acc, a/c, ac, card, id, phone, mobile, user, username, device, transaction, txn, trx, payment, purchase, transfer, request, application, session, app, site, website
 registration number, registration no, identification number, identity number, login id, numero de registro, numero de identif*, 注册号, 身份证, 身份證, 登録番号
 账号, 帐号, 帳號, 账户, 帐户, 帳戶, 戶口, 卡, 卡号, 卡號, 用户, 用戶, 手机, 手機, 手机号, 设备, 口座, カード, 계좌, 카드
-konto*, *karte, rekening, kaart, compte, carte, cuenta, tarjeta, conta, cartao, conto, carta, cont, cardul, kart*, rach*, ucet, hesap*, hesab*, akun, akaun, tai khoan, tk, compra, transaksi, giao dich, operac*, operazion*, telefon*
+konto*, *karte, rekening, kaart, compte, carte, cuenta, tarjeta, conta, cartao, conto, carta, cont, cardul, kart*, rach*, ucet, hesap*, hesab*, akun, akaun, tai khoan, tk, compra, transaksi, giao dich, gd, operac*, operazion*, telefon*
 счет*, карт*, аккаунт*, рахун*, телефон*, операци*, оплат*, покупк*, перевод*, списание, καρτα*, λογαριασμ*, *حساب*, *بطاق*, کارت, *כרטיס, *חשבון, खाता, खाते, कार्ड, บัญชี, บัตร
 `
 
@@ -84,7 +86,7 @@ bestell*, rechnung*, auftrag*, vertrag*, factu*, commande, dossier, contrat*, pe
 
 const prepositions = `
 to, at, on, in, from, by, of, for, than, over, 至, 到, 于, 於, 向, 给
-an, am, um, unter, von, bis, uber, naar, op, van, au, sur, al, en, por, de, para, no, ao, em, allo, dal, na, pod, do, ke, di, fur, voor, pour, per, dla, untuk, для, на, по, до, от, с, в, на номер, الی, علی, به, بـ
+an, am, um, unter, von, bis, uber, naar, op, van, au, sur, al, en, por, de, para, no, ao, em, allo, dal, na, pod, do, ke, di, fur, voor, pour, per, dla, untuk, cho, для, на, по, до, от, с, в, на номер, الی, علی, به, بـ
 `
 
 const currencies = `
