@@ -108,8 +108,10 @@ func (t text) groups(start, end int) ([]string, int) {
 		case allDigits(last + next):
 			six := len(groups) == 1 && len(last)+len(next) == 6 && len(next) > 1 && t.endsLine(nextEnd)
 			joins = (len(next) == len(last) || six) && len(next) <= 5
+		case len(last+next) == 2: // after "6 1 5 8", a letter is a word
+			joins = t.spelledOut(start) && (len(groups) < minLength || !allDigits(strings.Join(groups[:minLength], "")))
 		case len(next) == len(last):
-			joins = t.halves(start, last, next, from)
+			joins = t.halves(last, next, from)
 		}
 		if !joins {
 			return groups, end
@@ -118,12 +120,19 @@ func (t text) groups(start, end int) ([]string, int) {
 	}
 }
 
-// halves reports that two runs of one length, not both numbers, are spaced parts
-// of one code ("K7P 2QX", "a 7 k 2") rather than a word and a code ("HSBC 4821").
-func (t text) halves(start int, last, next string, nextStart int) bool {
-	if len(last) == 1 {
-		return nextStart > start+2 || t.at(start+3) == ' ' && t.runEnd(start+4) == start+5 && t.at(start+5) == ' ' && t.runEnd(start+6) == start+7
+// spelledOut reports that four lone characters start at i, as in "a 7 k 2".
+func (t text) spelledOut(i int) bool {
+	for n := range minLength {
+		if at := i + 2*n; t.runEnd(at) != at+1 || n > 0 && t.at(at-1) != ' ' {
+			return false
+		}
 	}
+	return true
+}
+
+// halves reports that two runs of one length, not both numbers, are the parts
+// of one code ("K7P 2QX") rather than a word and a code ("HSBC 4821").
+func (t text) halves(last, next string, nextStart int) bool {
 	mixed := func(s string) bool { return hasDigit(s) && !allDigits(s) }
 	roles, _ := lexicon().match(t, nextStart)
 	return roles == 0 && strings.ToUpper(last+next) == last+next &&

@@ -19,9 +19,10 @@ type message struct {
 	sentences []role    // by token: every role in its sentence
 	roles     role      // every role in the message
 	strongest mention
-	firstEnd  int // the token that ends the first sentence
+	otherCode bool // it names a code of another kind
+	firstEnd  int  // the token that ends the first sentence
 	pointed   bool // a warning or a request speaks of "this code", so the message holds one
-	unknown   int // how many words the lists lack
+	unknown   int  // how many words the lists lack
 }
 
 func read(tokens []token) *message {
@@ -46,6 +47,7 @@ func read(tokens []token) *message {
 		}
 		m.mentions[i] = m.classify(i)
 		m.strongest = max(m.strongest, m.mentions[i])
+		m.otherCode = m.otherCode || m.mentions[i] == otherCode
 		roles |= t.roles
 		if t.is(fullStop|lineEnd) || i == len(tokens)-1 {
 			if start == 0 {
@@ -169,7 +171,9 @@ func (m *message) unfamiliar(name int) bool {
 }
 
 // asksToType reports a request like "enter it to log in".
-func (m *message) asksToType() bool { return m.has(enter) && m.roles&(identity|confirms|oneTimeName) != 0 }
+func (m *message) asksToType() bool {
+	return m.has(enter) && m.roles&(identity|confirms|oneTimeName) != 0
+}
 
 // has reports whether the message has every one of the roles.
 func (m *message) has(roles role) bool { return m.roles&roles == roles }

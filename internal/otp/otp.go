@@ -6,8 +6,9 @@
 //
 // The text is folded (fold.go) and cut into tokens (token.go, candidate.go)
 // with the help of a multilingual word list (words_*.go). Every phrase that
-// names a code is then classified (mention.go), and each candidate is scored by
-// how it is tied to such a phrase and by what else claims it (score.go).
+// names a code is then classified (mention.go), and each candidate is scored
+// (score.go) by how it is tied to such a phrase (link.go) and by what speaks
+// against it (doubt.go).
 package otp
 
 import "strings"

@@ -17,7 +17,9 @@ type token struct {
 func (t token) is(roles role) bool { return t.roles&roles != 0 }
 
 // unknown reports a word that the lists lack.
-func (t token) unknown() bool { return t.words > 0 && !t.numeric && t.roles&^(lowerCase|capitalised) == 0 }
+func (t token) unknown() bool {
+	return t.words > 0 && !t.numeric && t.roles&^(lowerCase|capitalised) == 0
+}
 
 type tokenizer struct {
 	text

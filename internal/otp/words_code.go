@@ -4,7 +4,7 @@ package otp
 // from English and Chinese through the Latin, Cyrillic and other scripts.
 
 const oneTimeNames = `
-otp, o.t.p, otps, totp, otac, otc, ワンタイムキー, 2fa, mfa, safekey, netcode, securecode, smscode, sms code, verifycode, vcode, authcode
+otp, o.t.p, otps, totp, otac, etac, certicode, otc, ワンタイムキー, 2fa, mfa, safekey, netcode, securecode, smscode, sms code, verifycode, vcode, authcode
 transaktionsnummer, mtan, smstan, mobiletan, sms tan, =TAN, tan-nummer, tac, sms-kod*, kod sms, codigo sms, code sms, codice sms, smskod*, смс-код*, sms-код*
 验证码, 驗證碼, 验証码, 驗証碼, 校验码, 校驗碼, 检验码, 檢驗碼, 认证码, 認證碼, 动态码, 動態碼, 随机码, 隨機碼, 短信码, 簡訊碼, 登录码, 登入碼, 登陆码, 交易码, 交易碼, 效验码
 認証コード, 確認コード, 認証番号, 認証キー, 検証コード, パスコード, ワンタイム, 인증번호, 인증 번호, 인증코드, 인증 코드, 보안코드, 보안 코드
@@ -28,7 +28,7 @@ sifre*, sifra, haslo, heslo, geslo, jelsz*, lozink*, zaporka, slaptazod*, kata s
 const keyNames = `key, pass, ma, secret, digits, chave, chiave, cle, *schlussel, ключ, 码, 碼, 密钥, 数字, 數字, キー`
 
 const numberNames = `
-number, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cislo, *szam, *szama, broj, nomor, nombor, namba*, lamba, lambar, =số, ma so thue
+number, n, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, cislo, *szam, *szama, broj, nomor, nombor, namba*, lamba, lambar, =số, ma so thue
 номер*, αριθμ*, *رقم, شماره, نمبر, *מספר, नंबर, संख्या, নম্বর, எண், 号, 號, 号码, 號碼, 番号, 번호, หมายเลข, เลข
 `
 
@@ -37,7 +37,7 @@ verif*, verf*, setup, setting up, authent*, autent*, one time, onetime, single u
 sign up, signup, register, registration, reset*, recover*, validat*, identity, identification, 3d secure, 3ds, challenge, activat*, enrol*
 验证, 驗證, 校验, 认证, 認證, 登录, 登陆, 登入, 登錄, 注册, 註冊, 一次性, 动态, 動態, 随机, 隨機, 身份, 绑定, 綁定, 重置, 重設, 找回
 認証, ログイン, サインイン, 本人確認, 인증, 로그인, 본인확인, 본인 확인, 일회용
-einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identifi*, inlog*, aanmeld*, eenmalig*, usage unique, connexion, connecter, reinitialis*
+einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identific*, identifiz*, inlog*, aanmeld*, eenmalig*, usage unique, connexion, connecter, reinitialis*
 inicio de sesion, iniciar sesion, iniciar sessao, un solo uso, uso unico, dinamic*, validac*, validar, activa*, ativa*, activer, attivare, restablec*, redefin*, recuperac*, registro, cadastro, entrar
 accedere, attivazion*, monouso, usa e getta, convalida, conectare, unica folosinta, weryfik*, logowani*, zalog*, jednoraz*, uwierzyteln*, aktywac*, overov*, overen*, prihlas*, prijav*, jednokrat*
 ellenorzo*, hitelesit*, egyszer*, belep*, bejelentk*, engang*, logga in, logg inn, log ind, kertakaytto*, kirjautu*, vahvistus*, varmennus*, tunnistu*, vienkart*, prisijung*, aktiver*, aktivac*
@@ -55,13 +55,13 @@ bezpiecz*, dostepu, bezpecnost*, biztonsag*, sakerhet*, sikkerhe*, turva*, sigur
 
 const confirmationWords = `
 confirm*, auth, authoris*, authoriz*, autoris*, autoriz*, autoryz*, approve, approval, prove, firmar, signer, assinar, podpis*, подписан*, 确认, 確認, 授权, 授權, 确认码, 確認碼, 授权码, 授權碼, 激活码, 啟用碼, 확인, 승인
-podtver*, bestatig*, bestaetig*, freigabe*, bevestig*, valider, conferm*, potwierdz*, potvr*, megerosit*, jovahagy*, bekraft*, bekræft*, bekreft*, kinnitus*, patvirtin*, apstiprin*, onay*, konfirm*, xac nhan
+podtver*, bestatig*, bestaetig*, freigabe*, bevestig*, valider, conferm*, potwierdz*, zatwierdz*, potvr*, megerosit*, jovahagy*, bekraft*, bekræft*, bekreft*, kinnitus*, patvirtin*, apstiprin*, onay*, konfirm*, xac nhan
 подтвер*, підтвер*, потвър*, потврд*, авториз*, επιβεβαι*, *تأکید, تایید, تائید, *אישור, पुष्टि
 `
 
 const secrecyWords = `
 not share, don't share, dont share, never share, not be shared, not disclose, never disclose, not give, don't give, never give, not forward, don't forward, not tell, don't tell, never ask*, never call, anyone, anybody, no one, nobody else
-not request*, didn't request, did not ask, didn't ask, wasn't you, not you, ignore, confidential, keep it safe, keep it secret
+not request*, didn't request, did not ask, didn't ask, wasn't you, not you, ignore, confidential, keep it to yourself, keep it safe, keep it secret
 泄露, 泄漏, 洩漏, 洩露, 外泄, 外洩, 透露, 告知, 告诉, 告訴, 转发, 轉發, 他人, 任何人, 非本人, 忽略, 索要, 索取, 保密, 教えない, 共有しない, 第三者, 心当たり, 타인, 노출, 공유하지
 nicht weiter*, niemand*, deel deze, ne le communiquez, ne le partagez, ne partagez, ne communiquez, ne pas partager, a personne, no compart*, no lo compart*, no la compart*, nunca compart*, nadie, nao compartilh*, nao partilh*, ninguem
 non condivid*, nessuno, nimanui, nikomu, nie udostepniaj, nesdilej*, senki*, dela inte, dela aldrig, ikke del, del ikke, kenellekaan, paylasma*, kimse*, jangan, rahasia, rahsia, siapa pun, siapapun, khong chia se, khong cung cap, bat ky ai, huwag, usimpe*
@@ -80,7 +80,7 @@ dakika*, dk, menit, minit, phut, perc*, мин, минут*, хв, хвилин*
 
 const enterWords = `
 enter, use, type, input, key in, type in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, 入力, 입력, を入力, をご入力, 를 입력, 을 입력
-geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, introdu*, digit*, insira, inserisci, inserire, foloseste
+geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, tecle*, introdu*, digit*, insira, inserisci, inserire, foloseste
 wpisz, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก, का उपयोग, दर्ज
 `
 
@@ -97,7 +97,7 @@ ihr, ihre, dein, deine, der, die, das, uw, jouw, votre, ton, le, suivant, tu, su
 
 const pointers = `this, the, above, 此, 该, 該, 以上, 上述, この, diese*, deze, ce, este, esta, questo, этот, цей, هذا`
 
-const polishAndFinnish = `twoj, twoje, twoim, haslo, weryfik*, autoryz*, potwierdz*, logowani*, jednoraz*, bezpiecz*, *koodi*, *kood, *salasana*, sinu*`
+const polishAndFinnish = `twoj, twoje, twoim, zl, pln, zatwierdz*, haslo, weryfik*, autoryz*, potwierdz*, logowani*, jednoraz*, bezpiecz*, *koodi*, *kood, *salasana*, sinu*`
 
 const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, των, 的, の, 用の, ご, お, s`
 

@@ -9,24 +9,24 @@ product, item, stock, course, class, diagnos*, billing, merchant, vendor, agent,
 エラー, 郵便, 商品, 銘柄, お客様, 追跡, 問い合わせ, 問合せ, 오류, 에러, 우편, 상품, 종목, 고객
 fehler*, postleit*, kunden*, sendungs*, artikel*, fout*, klant*, erreur, suivi, cliente, seguimiento, rastre*, erro, errore, fiscale, tracciamento, avviamento, referenc*, riferimento, barras, pago de servicio
 pocztow*, bledu, klienta, chyby, fel, felkod*, hata, takip, posta, musteri, referans, pos, pelanggan, kesalahan, bayar, pembayaran, loi, khach hang, van don, gd
-ошибк*, помилк*, почтов*, отслеж*, клиента, товара, штрих*, ταχυδρομ*, *خطأ, خطا, *بریدی, پستی, رهگیری, پیگیری, ملی, *تتبع, مرجع*, *מעקב, שגיאה, อ้างอิง, ไปรษณีย์
+ошибк*, помилк*, почтов*, отслеж*, клиента, товара, штрих*, ταχυδρομ*, *خطأ, خطا, *بریدی, پستی, رهگیری, پیگیری, ملی, *تتبع, مرجع*, *מעקב, שגיאה, อ้างอิง, สมาชิก, ไปรษณีย์
 `
 
 const promotionWords = `
 promo*, coupon*, voucher*, discount*, offer, offers, sale, deal, deals, half price, off, save, savings, gift, gift card, giftcard, referral, refer, invite, invitation, redeem*, redemption, reward*, bonus, cashback, rebate, at checkout, free, free shipping, free delivery, envio gratis, frete gratis, livraison offerte, win, prize, claim
 优惠, 優惠, 折扣, 券, 兑换, 兌換, 促销, 促銷, 邀请, 邀請, 推荐, 推薦, 红包, 紅包, 礼品, 禮品, 礼包, 立减, 抽奖, 福利, 折, クーポン, 割引, 招待, キャンペーン, プロモ, 特典, ギフト, 쿠폰, 할인, 프로모션, 초대, 추천, 이벤트
-gutschein*, rabat*, aktions*, sparen, geschenk*, gewinn*, einlos*, korting*, actie*, cadeau*, reduction, remise, offre, offert*, parrain*, descuento*, cupon*, oferta*, regalo, gratis, ahorr*, desconto*, cupom, cupao, ganhe, sconto, buono, omaggio, reducere
+gutschein*, rabat*, aktions*, sparen, geschenk*, gewinn*, einlos*, korting*, actie*, cadeau*, avantage*, reduction, remise, offre, offert*, parrain*, descuento*, cupon*, oferta*, regalo, gratis, ahorr*, desconto*, cupom, cupao, ganhe, sconto, buono, omaggio, reducere
 znizk*, slev*, kupon*, kedvezmeny*, alennus*, kampanj*, kampanya*, indirim*, hediye*, diskon*, diskaun, baucar, giam gia, khuyen mai, uu dai, giam, popust*
 промо*, скидк*, купон*, подар*, акци*, акці*, бонус*, знижк*, отстъпк*, εκπτωσ*, προσφορ*, کود الخصم, کود خصم, رمز الخصم, *کوبون, *قسیمة, *ترویجی, تخفیف, هدیه, *קופון, *הנחה, छूट, कूपन, प्रोमो, ছাড়, ส่วนลด, โปรโมชั่น, คูปอง
 `
 
 const handoverWords = `
-pickup, pick up, picked up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, key code, room, cabin, apartment, lock, padlock, gym, storage, your turn, queue, show, at the counter, meeting, conference, webinar
+pickup, pick up, picked up, picking up, collect, collection, locker*, door, gate, garage, lockbox, lock box, keypad, key safe, alarm, building, entrance, wifi, wi fi, buzzer, key code, room, cabin, apartment, lock, padlock, gym, storage, your turn, queue, show, at the counter, meeting, conference, webinar
 会议, 會議, 入会, 出示, ご提示, ミーティング, 회의, vorzeigen, presentez, immeuble, reunion, muestra, apresente, reuniao, покажите, назовите, конференци*
 取件, 取货, 取貨, 提货, 提貨, 取餐, 取票, 收件, 收货, 寄件, 自提, 到店, 取药, 开柜, 开箱, 快递柜, 驿站, 核销, 门锁, 門鎖, 门禁, 門禁, 开门, 开锁, 開鎖, 出入, 출입, 大门, 房门, 房門, 单元门, 入户, 入场, 入場, 乘车, 受取, 受け取り, 引換, ロッカー, 宅配ボックス, 수령, 픽업, 보관함, 현관, 택배함
-abhol*, packstation*, turcode, wlan, *wohnung, haustur, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retirar, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox
+abhol*, packstation*, turcode, wlan, *wohnung, haustur, afhaal*, ophaal*, kluis*, retrait, retirer, consigne, digicode, porte, portail, recogida, recoger, recoge, retirada, retirar, retiro, taquilla, puerta, levantamento, ritiro, ridicare, easybox, mostra*, farmacia, pharmac*, apothe*, apte*, аптек*
 odbior*, odbierz, paczkoma*, vyzvednut*, atvetel*, hamt*, uthamt*, hente*, afhent*, nouto*, teslim alma, pengambilan, nhan hang
-получени*, выдач*, постамат*, домофон*, подъезд*, отриман*, поштомат*, παραλαβ*, *استلام, تحویل, *איסוף, รับพัสดุ, รับสินค้า
+получени*, выдач*, постамат*, домофон*, подъезд*, отриман*, поштомат*, παραλαβ*, *استلام, تحویل, *איסוף, *דלת, รับพัสดุ, รับสินค้า
 `
 
 const journeyWords = `
@@ -59,7 +59,7 @@ const replyWords = `reply, respond, 回复, 回覆, antworte*, repond*, responde
 const lastingUnits = `days, weeks, month, months, 天, 个月, 日間, tage, tagen, dagen, jours, dias, giorni, dni, gun, hari, дней, дня, суток`
 
 const labels = `
-ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, tel, ph, fax, helpline, hotline, customer care, customer service, support, address, ext, contact, token no, token number, error, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
+ending, ending in, ending with, ends in, ends with, ending on, last 4, last four, call, calling, call us, call us on, call us at, dial, text, txt, tel, ph, fax, helpline, hotline, customer care, customer service, support, address, ext, contact, never use, not use, don't use, token no, token number, error, ref, reference, ref no, ref id, rrn, utr, amount, amt, total, balance, bal, limit, price, fee
 zip, postcode, room, suite, apt, unit, flat, box, version, build, port, since, year, until, till, before, after, case, serial, imei, bsb, route, train, bus, jan, feb, mar, apr, jun, jul, aug, sep, sept, oct, nov, dec, january, february, march, april, june, july, august, september, october, november, december
 尾号, 尾號, 尾数, 尾數, 末四位, 末四碼, 末4碼, 后四位, 後四碼, 末位, 结尾, 金额, 金額, 余额, 餘額, 额度, 致电, 致電, 拨打, 撥打, 拨, 详询, 詳詢, 咨询, 洽, 热线, 熱線, 专线, 專線, 客服, 电话, 電話, 联系, 编号, 編號, 序号, 序號, 单号, 單號, 流水号, 工号, 邮编, 端口, 房间, 转账, 消费, 满, 第
 末尾, 下4桁, 残高, 問い合わせ, 問合せ, 금액, 잔액, 문의, 고객센터, 끝자리
@@ -86,7 +86,7 @@ bestell*, rechnung*, auftrag*, vertrag*, factu*, commande, dossier, contrat*, pe
 
 const prepositions = `
 to, at, on, in, from, by, of, for, than, over, 至, 到, 于, 於, 向, 给
-an, am, um, unter, von, bis, uber, naar, op, van, au, sur, al, en, por, de, para, no, ao, em, allo, dal, na, pod, do, ke, di, fur, voor, pour, per, dla, untuk, cho, для, на, по, до, от, с, в, на номер, الی, علی, به, بـ
+an, am, um, unter, von, bis, uber, naar, op, van, au, sur, al, en, por, de, para, no, ao, em, allo, dal, na, pod, do, ke, di, fur, voor, pour, per, pro, pentru, til, zum, zur, dla, untuk, cho, для, на, по, до, от, с, в, на номер, الی, علی, به, بـ
 `
 
 const currencies = `
