@@ -42,7 +42,7 @@ func (m *message) inPassing(i int, l link) int {
 	switch {
 	case m.saidToHaveFailed(i):
 		return -ruledOut
-	case here&failure != 0 && here&(enter|brief) == 0 && (l.tie < stated || l.mention < oneTimeCode && !(prev.is(copula) && sixDigits)):
+	case here&failure != 0 && here&(enter|brief) == 0 && (l.tie < stated || l.mention < oneTimeCode && (!prev.is(copula) || !sixDigits)):
 		return 8
 	case here&chat != 0 && m.roles&(identity|oneTimeName|confirms|secrecy|brief) == 0 && !sixDigits:
 		return 6

@@ -116,7 +116,7 @@ func (m *message) tie(i, j, words, numbers int, crossed role) tie {
 
 // skip returns the index of the token beside i, passing a bracket or the article in "est le 1234".
 func (m *message) skip(i, step int) int {
-	if t := m.token(i + step); t.is(opening) || step < 0 && t.is(filler) && !t.is(object) && m.token(i-2).is(copula) {
+	if t := m.token(i + step); t.is(opening) || step < 0 && t.is(filler) && !t.is(object) && m.token(i-2).is(copula|enter) {
 		return i + 2*step
 	}
 	return i + step

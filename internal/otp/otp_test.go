@@ -64,6 +64,11 @@ func TestTuningCases(t *testing.T) {
 	requireScore(t, readCases(t, "tuning.txt"), 0.99)
 }
 
+// These go out of their way to mislead, and some stay unsolved.
+func TestHardCases(t *testing.T) {
+	requireScore(t, readCases(t, "hard.txt"), 0.94)
+}
+
 func TestSharedCases(t *testing.T) {
 	data, err := os.ReadFile("../../../shared/data/sms/otp-dev.jsonl")
 	if errors.Is(err, fs.ErrNotExist) {
@@ -85,7 +90,7 @@ func TestSharedCases(t *testing.T) {
 // The rules were not tuned on these cases, and must not be: when one is used to
 // fix a rule, move the whole file into tuning.txt and write a new one.
 func TestCasesKeptAside(t *testing.T) {
-	requireScore(t, readCases(t, "aside.txt"), 0.85)
+	requireScore(t, readCases(t, "aside.txt"), 0.97)
 }
 
 func TestSpellingsCoverTheCodeAsWritten(t *testing.T) {

@@ -44,7 +44,8 @@ func TestSpellingDoesNotChangeTheResult(t *testing.T) {
 func TestAnySixDigitsAreFoundInTheSamePlace(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	for _, c := range readCases(t, "tuning.txt") {
-		if found, _ := Extract(c.Text); found != c.Code || len(c.Code) != 6 || !allDigits(c.Code) || !strings.Contains(c.Text, c.Code) {
+		if found, _ := Extract(c.Text); found != c.Code || len(c.Code) != 6 || !allDigits(c.Code) ||
+			!strings.Contains(c.Text, c.Code) || strings.Contains(c.Text, c.Code[:3]+"-") {
 			continue
 		}
 		for range 5 {
@@ -52,6 +53,20 @@ func TestAnySixDigitsAreFoundInTheSamePlace(t *testing.T) {
 			text := strings.ReplaceAll(c.Text, c.Code, want)
 			if got, _ := Extract(text); got != want {
 				t.Errorf("got %q, want %q: %q", got, want, text)
+			}
+		}
+	}
+}
+
+// A sender's tag may hold words that would claim a number anywhere else.
+func TestSenderTagDoesNotHideTheCode(t *testing.T) {
+	for _, c := range readCases(t, "tuning.txt") {
+		if found, _ := Extract(c.Text); c.Code == "" || found != c.Code || strings.ContainsAny(c.Text, "【[") {
+			continue
+		}
+		for _, tag := range []string{"【某某App】", "【某某账号】", "[Acme Card] "} {
+			if got, _ := Extract(tag + c.Text); got != c.Code {
+				t.Errorf("got %q, want %q: %q", got, c.Code, tag+c.Text)
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func (m *message) score(i int) int {
 		score += 3 // "Your RVN is 123456. Enter it to approve …"
 	}
 	if !named {
-		if !statedFirst || !m.token(i-1).is(copula) { // not "Dear user: 1234 is your code"
+		if !m.token(i-1).endsTag && (!statedFirst || !m.token(i-1).is(copula)) { // not "Dear user: 1234 is your code"
 			score -= m.claimBefore(i, before)
 		}
 		if m.claimedAfter(i, statedFirst) {
@@ -85,6 +85,9 @@ func (m *message) score(i int) int {
 func (m *message) position(i int) int {
 	j := m.skip(i, -1)
 	prev, next := m.token(j), m.token(i+1)
+	if prev.endsTag && next.is(copula|filler) {
+		prev = token{roles: lineEnd}
+	}
 	switch {
 	case prev.is(enter), prev.is(copula) && m.token(j-1).is(enter), next.is(enter) && next.is(filler), m.repliesToApprove(i):
 		return 4

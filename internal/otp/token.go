@@ -11,6 +11,7 @@ type token struct {
 	roles     role
 	words     int        // how far apart it sets its neighbours
 	numeric   bool       // holds a digit
+	endsTag   bool       // the last of a [sender] tag, whose words claim nothing outside it
 	candidate *candidate // nil unless it has the shape of a code
 }
 
@@ -216,6 +217,9 @@ func (z *tokenizer) punctuation(i int) {
 		t.roles = unit | promotion
 	case unicode.Is(unicode.Sc, r):
 		t.roles, t.words = currency, 1
+	case (r == ']' || r == '】') && len(z.tokens) > 0:
+		z.tokens[len(z.tokens)-1].endsTag = true
+		return
 	case unicode.Is(unicode.Ps, r):
 		t.roles = opening
 	default:

@@ -37,7 +37,7 @@ verif*, verf*, setup, setting up, authent*, autent*, one time, onetime, single u
 sign up, signup, register, registration, reset*, recover*, validat*, identity, identification, 3d secure, 3ds, challenge, activat*, enrol*
 验证, 驗證, 校验, 认证, 認證, 登录, 登陆, 登入, 登錄, 注册, 註冊, 一次性, 动态, 動態, 随机, 隨機, 身份, 绑定, 綁定, 重置, 重設, 找回
 認証, ログイン, サインイン, 本人確認, 인증, 로그인, 본인확인, 본인 확인, 일회용
-einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identific*, identifiz*, inlog*, aanmeld*, eenmalig*, usage unique, connexion, connecter, reinitialis*
+einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identific*, vous identifier, identifiz*, inlog*, aanmeld*, eenmalig*, usage unique, connexion, connecter, reinitialis*
 inicio de sesion, iniciar sesion, iniciar sessao, un solo uso, uso unico, dinamic*, validac*, validar, activa*, ativa*, activer, attivare, restablec*, redefin*, recuperac*, registro, cadastro, entrar
 accedere, attivazion*, monouso, usa e getta, convalida, conectare, unica folosinta, weryfik*, logowani*, zalog*, jednoraz*, uwierzyteln*, aktywac*, overov*, overen*, prihlas*, prijav*, jednokrat*
 ellenorzo*, hitelesit*, egyszer*, belep*, bejelentk*, engang*, logga in, logg inn, log ind, kertakaytto*, kirjautu*, vahvistus*, varmennus*, tunnistu*, vienkart*, prisijung*, aktiver*, aktivac*
@@ -63,7 +63,7 @@ const secrecyWords = `
 not share, don't share, dont share, never share, not be shared, not disclose, never disclose, not give, don't give, never give, not forward, don't forward, not tell, don't tell, never ask*, never call, anyone, anybody, no one, nobody else
 not request*, didn't request, did not ask, didn't ask, wasn't you, not you, ignore, confidential, keep it to yourself, keep it safe, keep it secret
 泄露, 泄漏, 洩漏, 洩露, 外泄, 外洩, 透露, 告知, 告诉, 告訴, 转发, 轉發, 他人, 任何人, 非本人, 忽略, 索要, 索取, 保密, 教えない, 共有しない, 第三者, 心当たり, 타인, 노출, 공유하지
-nicht weiter*, niemand*, deel deze, ne le communiquez, ne le partagez, ne partagez, ne communiquez, ne pas partager, a personne, no compart*, no lo compart*, no la compart*, nunca compart*, nadie, nao compartilh*, nao partilh*, ninguem
+niemals, nooit, jamais, nunca, aldrig, nigdy, asla, никогда, niet door, nicht weiter*, niemand*, deel deze, ne le communiquez, ne le partagez, ne partagez, ne communiquez, ne pas partager, a personne, no compart*, no lo compart*, no la compart*, nunca compart*, nadie, nao compartilh*, nao partilh*, ninguem
 non condivid*, nessuno, nimanui, nikomu, nie udostepniaj, nesdilej*, senki*, dela inte, dela aldrig, ikke del, del ikke, kenellekaan, paylasma*, kimse*, jangan, rahasia, rahsia, siapa pun, siapapun, khong chia se, khong cung cap, bat ky ai, huwag, usimpe*
 никому, нікому, не сообщ*, не говорите, не передавайте, не повідомл*, не сподел*, ешкімге, κοινοποι*, لا تشارک*, عدم مشارکة, لا تفصح, محرمانه, دیگران, אל תשתף, אין למסור, साझा न*, शेयर न*, किसी, শেয়ার, ห้ามบอก, อย่าบอก, เปิดเผย
 `
@@ -104,5 +104,5 @@ const particles = `de, di, du, del, do, da, d, of, des, della, ng, ya, wa, sa, �
 const ordinaryWords = `
 invalid, incorrect, wrong, ready, required, needed, sent, changed, updated, blocked, locked, active, enabled, disabled, pending, failed, complete, completed, correct, private, personal
 stop, help, never, free, today, only, none, null, unknown, hidden, unavailable, attached, missing, case, secret, used, done, saved, created, removed, revoked, cancelled, canceled, unchanged, weak, safe
-我们, 我們, 我行, 我司, free msg, free message, https, http, html, hsbc, hdfc, nhs, hmrc
+我们, 我們, 我行, 我司, door de, door het, door ons, door u, free msg, free message, https, http, html, hsbc, hdfc, nhs, hmrc
 `
