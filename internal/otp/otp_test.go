@@ -96,6 +96,7 @@ func TestCasesKeptAside(t *testing.T) {
 func TestSpellingsCoverTheCodeAsWritten(t *testing.T) {
 	for text, want := range map[string]string{
 		"code 4821.":         "4821",
+		"code: 482·913":      "482913,482 913,482-913,482·913",
 		"code: 48-29-13":     "482913,482 913,482-913,48-29-13",
 		"验证码４８２１，请勿泄露":       "4821,４８２１",
 		"کد ورود شما: ۸۱۹۳۶": "81936,۸۱۹۳۶",

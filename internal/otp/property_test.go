@@ -102,7 +102,7 @@ func FuzzExtract(f *testing.F) {
 		if len(code) < minLength || len(code) > maxLength || strings.ContainsFunc(code, func(r rune) bool { return !isAlnum(r) }) {
 			t.Fatalf("%q is not 4 to 10 letters or digits", code)
 		}
-		if joined := strings.NewReplacer(" ", "", "-", "", ".", "").Replace(string(fold(text).cased)); !strings.Contains(joined, code) {
+		if joined := strings.NewReplacer(" ", "", "-", "", ".", "", "·", "", "・", "").Replace(string(fold(text).cased)); !strings.Contains(joined, code) {
 			t.Fatalf("%q is not in the text", code)
 		}
 	})

@@ -28,7 +28,7 @@ func spelledAt(text, code string) string {
 			return text[:i]
 		}
 		folded := string(fold(string(r)).cased)
-		if strings.Trim(folded, " -.") == "" && i > 0 {
+		if strings.Trim(folded, " -.·・") == "" && i > 0 {
 			continue
 		}
 		var ok bool
