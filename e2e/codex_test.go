@@ -77,6 +77,10 @@ func TestCodexNoticesAndSilences(t *testing.T) {
 	d.Submit(d.script(rig.Call("create_goal", rig.Args{"objective": "finish"}), rig.Say("First round.")))
 	d.next("✅", "Goal reached.")
 
+	d.Submit("/plan " + d.script(rig.Say("Here it is.\n<proposed_plan>\nStep one of the plan.\n</proposed_plan>")))
+	d.next("✅", "Here it is.", "Step one of the plan.")
+	d.Choose("Implement this plan?", "Escape")
+
 	d.worksWithoutTheDaemon()
 	gate := d.hold(rig.Say("Ended meanwhile."))
 	d.waitSession(session.Running)
@@ -151,16 +155,17 @@ func TestCodexAnswersToThePhone(t *testing.T) {
 	d.phone.Tap(card, "Allow")
 	d.wantResult(prompt, "exec_command", "Success")
 
-	child := d.script(codexEscalates("touch by-child"), rig.Say("Child done."))
-	_, card = asks(rig.Call("spawn_agent", rig.Args{"message": child}), "Allow", "touch by-child", run)
-	d.phone.Tap(card, "Allow")
-	d.wantResult(child, "exec_command", "exited with code 0")
-
 	_, card = asks(codexEscalates("touch stopped"), "Allow", "touch stopped", run)
 	d.say("/stop", "Stopped")
 	d.phone.WaitEdit(card, "Expired")
 	d.WaitGone(run)
 	d.takesPromptsFromThePhone()
+
+	// Last, as the terminal keeps a subagent's dialog on the screen after an answer from elsewhere.
+	child := d.script(codexEscalates("touch by-child"), rig.Say("Child done."))
+	_, card = asks(rig.Call("spawn_agent", rig.Args{"message": child}), "Allow", "touch by-child", run)
+	d.phone.Tap(card, "Allow")
+	d.wantResult(child, "exec_command", "exited with code 0")
 }
 
 func TestCodexIsStartedAndResumedFromThePhone(t *testing.T) {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,11 +25,12 @@ import (
 	"earshot/internal/tool"
 )
 
-// dshOwner stands in for the daemon, with its real sessions and asks, so that a test can give the
-// installed plugin any command and see each turn as the model does.
-type dshOwner struct {
+// hostOwner stands in for the daemon, with its real sessions and asks, so that a test can give the
+// installed host any command and see each turn as the model does.
+type hostOwner struct {
 	host.Desk
-	t *testing.T
+	t    *testing.T
+	host string
 
 	mu    sync.Mutex
 	ended []session.Change
@@ -36,16 +38,16 @@ type dshOwner struct {
 
 var dshChat = session.Chat{Channel: "test", ID: "owner"}
 
-func ownDsh(t *testing.T, box *rig.Sandbox) *dshOwner {
+func ownHost(t *testing.T, box *rig.Sandbox, name string) *hostOwner {
 	dir := home.Dir(box.EarshotHome)
-	box.Run("earshot", "install", "dsh")
+	box.Run("earshot", "install", name)
 	box.Run("earshot", "stop")
 	// A helper that is a later build than its daemon would replace it.
 	if err := os.Chtimes(dir.Binary(), time.Time{}, time.Unix(1, 0)); err != nil {
 		t.Fatal(err)
 	}
 	db, book := storetest.Open(t), new(ask.Book)
-	o := &dshOwner{t: t, Desk: host.Desk{Hosts: builtin.Hosts(), Tools: new(tool.Box), Daemon: host.Daemon{
+	o := &hostOwner{t: t, host: name, Desk: host.Desk{Hosts: builtin.Hosts(), Tools: new(tool.Box), Daemon: host.Daemon{
 		Home: dir, DB: db, Asks: book, Sessions: session.NewRegistry(db, book), Control: session.NewControl(db),
 	}}}
 	o.Sessions.Observe(func(_ *store.Tx, c session.Change) error {
@@ -73,21 +75,25 @@ func ownDsh(t *testing.T, box *rig.Sandbox) *dshOwner {
 			t.Error(err)
 		}
 	})
+	if name == "codex" { // It has no helper.
+		o.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+		serving.Go(func() { host.Find(o.Hosts, name).Serve(ctx, o.Daemon) })
+	}
 	t.Cleanup(func() { stop(); serving.Wait() })
 	return o
 }
 
-// try gives a command to a session, or for "" to dsh as a whole.
-func (o *dshOwner) try(id string, command session.Command) (session.Result, error) {
+// try gives a command to a session, or for "" to the host as a whole.
+func (o *hostOwner) try(id string, command session.Command) (session.Result, error) {
 	o.t.Helper()
-	key := strings.TrimSuffix(session.Key("dsh", id), ":")
+	key := strings.TrimSuffix(session.Key(o.host, id), ":")
 	rig.WaitFor(o.t, key+" to connect", func() bool { return o.Control.Reachable(key) })
 	ctx, cancel := context.WithTimeout(context.Background(), rig.Patience)
 	defer cancel()
 	return o.Control.Do(ctx, key, command)
 }
 
-func (o *dshOwner) do(id string, command session.Command) session.Result {
+func (o *hostOwner) do(id string, command session.Command) session.Result {
 	o.t.Helper()
 	result, err := o.try(id, command)
 	if err != nil {
@@ -96,7 +102,7 @@ func (o *dshOwner) do(id string, command session.Command) session.Result {
 	return result
 }
 
-func (o *dshOwner) say(id string, verb session.Verb, text string) {
+func (o *hostOwner) say(id string, verb session.Verb, text string) {
 	o.t.Helper()
 	command := session.Command{Verb: verb, Text: text}
 	if verb == session.Prompt || verb == session.Steer {
@@ -106,7 +112,7 @@ func (o *dshOwner) say(id string, verb session.Verb, text string) {
 }
 
 // ends checks the next turn to end.
-func (o *dshOwner) ends(outcome session.Outcome, origin session.Origin, text string) {
+func (o *hostOwner) ends(outcome session.Outcome, origin session.Origin, text string) {
 	o.t.Helper()
 	var c session.Change
 	rig.WaitFor(o.t, "a turn to end", func() bool {
@@ -122,7 +128,7 @@ func (o *dshOwner) ends(outcome session.Outcome, origin session.Origin, text str
 	}
 }
 
-func (o *dshOwner) asked() ask.Record {
+func (o *hostOwner) asked() ask.Record {
 	o.t.Helper()
 	var open []ask.Record
 	rig.WaitFor(o.t, "an ask", func() bool {
@@ -132,7 +138,7 @@ func (o *dshOwner) asked() ask.Record {
 	return open[0]
 }
 
-func (o *dshOwner) answer(r ask.Record, answer ask.Answer, want ask.Outcome) {
+func (o *hostOwner) answer(r ask.Record, answer ask.Answer, want ask.Outcome) {
 	o.t.Helper()
 	if err := o.DB.Write(func(tx *store.Tx) error { return o.Asks.Answer(tx, r.ID, answer) }); err != nil {
 		o.t.Fatal(err)
@@ -140,7 +146,7 @@ func (o *dshOwner) answer(r ask.Record, answer ask.Answer, want ask.Outcome) {
 	o.closes(r, want, ask.Phone)
 }
 
-func (o *dshOwner) closes(r ask.Record, outcome ask.Outcome, by ask.Side) {
+func (o *hostOwner) closes(r ask.Record, outcome ask.Outcome, by ask.Side) {
 	o.t.Helper()
 	rig.WaitFor(o.t, "the ask to close", func() bool {
 		r, _, _ = ask.Get(o.DB, r.ID)
@@ -151,10 +157,10 @@ func (o *dshOwner) closes(r ask.Record, outcome ask.Outcome, by ask.Side) {
 	}
 }
 
-func startOwnedDsh(t *testing.T) (*dshDesk, *dshOwner) {
+func startOwnedDsh(t *testing.T) (*dshDesk, *hostOwner) {
 	d := &dshDesk{t: t, model: rig.StartModel(t), box: rig.NewSandbox(t, "earshot")}
 	d.box.UseDsh(d.model)
-	o := ownDsh(t, d.box)
+	o := ownHost(t, d.box, "dsh")
 	d.Dsh = d.box.StartDsh()
 	return d, o
 }

@@ -77,7 +77,7 @@ func TestNewerDshReachesNtfy(t *testing.T) {
 
 func TestNewerDshCarriesOutCommands(t *testing.T) {
 	box := rig.NewSandbox(t, "earshot")
-	o := ownDsh(t, box)
+	o := ownHost(t, box, "dsh")
 	n := startNewerDsh(t, box)
 	s := n.session
 
@@ -117,7 +117,7 @@ func TestNewerDshCarriesOutCommands(t *testing.T) {
 
 func TestNewerDshRacesTheDeskAndThePhone(t *testing.T) {
 	box := rig.NewSandbox(t, "earshot")
-	o := ownDsh(t, box)
+	o := ownHost(t, box, "dsh")
 	n := startNewerDsh(t, box)
 	n.desk("prompt", "hello")
 	sqlite := ask.Answer{Replies: []ask.Reply{{Selected: []string{"SQLite"}}}}

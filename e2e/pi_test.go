@@ -117,6 +117,13 @@ func TestPiIsQuietUntilArmed(t *testing.T) {
 	d.next("🔔 project")
 
 	d.arm("/notify", "\uf0f3 once")
+	d.box.Run("earshot", "stop")
+	reply := d.turn()
+	d.status()
+	d.next("✅", reply)
+	d.WaitGone("\uf0f3 once")
+
+	d.arm("/notify", "\uf0f3 once")
 	d.hold(rig.Say("Never said."))
 	d.Close()
 	d.next("❌", "Pi exited in the middle of the turn")
@@ -137,8 +144,11 @@ func TestPiOutsideItsTerminalHasNoToolsAndSendsNothing(t *testing.T) {
 	d.waitLog("Pi ran in json mode")
 
 	gate := rig.NewGate(t)
-	d.Terminal = d.box.StartPi(d.script(gate.Hold(rig.Say("Never said."))))
-	gate.WaitReached()
+	prompt := d.script(gate.Hold(rig.Say("Never said.")))
+	d.Terminal = d.box.StartPi(prompt)
+	if _, offered := d.model.WaitPrompt(prompt).Tool("notify_me"); !offered {
+		t.Error("a prompt on the command line lacks Earshot's tools")
+	}
 	d.waitSession(session.Running)
 	d.Signal(syscall.SIGKILL)
 	d.next("❌", "Pi exited in the middle of the turn")
@@ -223,7 +233,9 @@ func TestPiIsStartedAndResumedFromThePhone(t *testing.T) {
 	first := d.script(rig.Call("bash", rig.Args{"command": "touch made-here"}), rig.Call("gate", nil),
 		piQuestion(rig.Args{"question": "Which name?"}), rig.Say("Started."))
 	d.phone.Say(first)
-	d.model.WaitPrompt(first)
+	if _, offered := d.model.WaitPrompt(first).Tool("notify_me"); offered {
+		t.Error("notify_me is offered outside the terminal")
+	}
 	d.phone.Tap(d.phone.WaitButton("Allow", "Private body"), "Allow")
 	d.wantResult(first, "gate", "confirmed: true")
 	d.phone.Reply(d.phone.Wait("Which name?"), "Otter")

@@ -56,13 +56,18 @@ func prepareTUI(t *testing.T, host string, withChat bool) *tui {
 	return d
 }
 
-func (d *tui) start(flags ...string) api.SessionState {
+func (d *tui) launch(flags ...string) {
 	d.t.Helper()
 	if d.host == "pi" {
 		d.Terminal = d.box.StartPi(flags...)
 	} else {
 		d.Terminal = d.box.StartCodex(flags...)
 	}
+}
+
+func (d *tui) start(flags ...string) api.SessionState {
+	d.t.Helper()
+	d.launch(flags...)
 	return d.waitSession(session.Idle)
 }
 
@@ -197,5 +202,40 @@ func (d *tui) wantResult(prompt, tool, want string) {
 	d.t.Helper()
 	if got := d.model.WaitResult(prompt, tool); !strings.Contains(got, want) {
 		d.t.Errorf("%s gave the model %q, want %q", tool, got, want)
+	}
+}
+
+func TestPiAndCodexTakeNotesWakesAndQueuedPrompts(t *testing.T) {
+	for _, host := range []string{"pi", "codex"} {
+		t.Run(host, func(t *testing.T) {
+			d := prepareTUI(t, host, true)
+			o := ownHost(t, d.box, host)
+			d.launch()
+			var live []session.Session
+			rig.WaitFor(t, "the session", func() bool { live, _ = session.Live(o.DB); return len(live) > 0 })
+			id := live[0].ID
+
+			o.say(id, session.Inject, "A note before any turn.")
+			gate := rig.NewGate(t)
+			first := d.script(gate.Hold(rig.Say("Woken.")))
+			o.say(id, session.Wake, first)
+			gate.WaitReached()
+			_, refusal := o.try(id, session.Command{Verb: session.Inject, Text: "A note during a turn."})
+			second := d.script(rig.Say("Queued."))
+			o.say(id, session.Prompt, second)
+			gate.Release()
+			o.ends(session.Done, session.Room, "Woken.")
+			o.ends(session.Done, session.Phone, "Queued.")
+
+			if !strings.Contains(d.model.WaitPrompt(first).Text("user"), "before any turn") {
+				t.Error("the first note did not reach the model")
+			}
+			if arrived := strings.Contains(d.model.WaitPrompt(second).Text("user"), "during a turn"); arrived != (refusal == nil) || arrived != (host == "pi") {
+				t.Errorf("the second note arrived: %v; it gave: %v", arrived, refusal)
+			}
+			if requests := len(d.model.Requests()); requests != 2 {
+				t.Errorf("two turns took %d requests of the model", requests)
+			}
+		})
 	}
 }

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/notice"
 	"earshot/internal/session"
+	"earshot/internal/store"
 	"earshot/internal/wakeup"
 )
 
@@ -52,7 +54,9 @@ func (f *Footer) badge(s session.Session) string {
 
 // Run keeps each footer up to date until ctx ends.
 func (f *Footer) Run(ctx context.Context) {
-	shown := map[string]string{}
+	// Footers outlast the daemon, so what they show is stored: one may have to be cleared after a restart.
+	const shownKey = "notify.badges"
+	shown, _ := store.Get[map[string]string](f.DB, shownKey)
 	for ctx.Err() == nil {
 		stale, attached := f.Stale.Next(), f.Control.Attached.Next()
 		f.mu.Lock()
@@ -71,6 +75,10 @@ func (f *Footer) Run(ctx context.Context) {
 			} else {
 				shown[s.Key] = before[s.Key]
 			}
+		}
+		maps.DeleteFunc(shown, func(_, badge string) bool { return badge == "" })
+		if !maps.Equal(shown, before) {
+			_ = f.DB.Write(func(tx *store.Tx) error { return store.Put(tx, shownKey, shown) }) // At worst a footer goes stale.
 		}
 		select {
 		case <-ctx.Done():

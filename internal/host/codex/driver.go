@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func (w *watcher) once(ctx context.Context, command session.Command) error {
 		return session.ErrUnreachable
 	case command.Verb == session.Stop:
 		err = w.interrupt(ctx, t)
+	case command.Verb == session.Inject && t.active:
+		// The server would have the model answer it, in place of the turn's own reply.
+		return errors.New("a Codex session takes a note only between turns")
 	case command.Verb == session.Inject:
 		note := object{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": command.Text}}}
 		err = w.rpc.call(ctx, "thread/inject_items", object{"threadId": t.id, "items": []object{note}}, nil)

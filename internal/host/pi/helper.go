@@ -14,14 +14,18 @@ import (
 	"earshot/internal/uplink"
 )
 
-// runHelper is `earshot link pi`, which lives as long as its Pi.
-func runHelper(ctx context.Context, dir home.Dir, _ []string, in io.Reader, out io.Writer) error {
+// runHelper is `earshot link pi MODE`, which lives as long as its Pi.
+func runHelper(ctx context.Context, dir home.Dir, args []string, in io.Reader, out io.Writer) error {
 	conn := adapter.New(out)
 	runs := new(translator)
 	questions := &questions{pi: conn, runs: runs}
 	orders := &driver{pi: conn, runs: runs, questions: questions}
 	offer := func(catalog tool.Catalog) {
 		catalog.Tools = append(slices.Clone(catalog.Tools), questionSpec())
+		if slices.Contains(args, "rpc") {
+			// Its every reply goes to the chat that started it.
+			catalog.Tools = slices.DeleteFunc(catalog.Tools, func(spec tool.Spec) bool { return spec.Name == "notify_me" })
+		}
 		conn.Send("catalog", catalog)
 	}
 	options := uplink.Options{Home: dir, Host: name, Driver: orders, Drives: true, OnCatalog: offer}

@@ -42,11 +42,14 @@ function introduce(reason) {
   });
 }
 
-function startHelper() {
-  const link = connect(["pi"], shared.handlers, () => introduce("restart"));
+/** @param {string} mode */
+function startHelper(mode) {
+  const link = connect(["pi", mode], shared.handlers, () => introduce("restart"));
   // Pi aborts its run at these, which must not pass for the user's Escape. Being first and
   // leaving at once keeps this listener out of the count by which Pi's libraries decide to exit.
-  for (const signal of ["SIGHUP", "SIGTERM"]) process.prependOnceListener(signal, () => link.send("signal"));
+  for (const signal of /** @type {const} */ (["SIGHUP", "SIGTERM"])) {
+    process.prependOnceListener(signal, () => link.send("signal"));
+  }
   return link;
 }
 
@@ -83,7 +86,7 @@ export default function earshot(pi) {
     if (ctx.mode !== "tui" && !(ctx.mode === "rpc" && process.env.EARSHOT_PI_SESSION === id)) return;
     shared.session = session = { pi, ctx, id, inputs: 0, runs: 0, compacting: false, offered: new Set() };
     const first = !shared.link;
-    shared.link ??= startHelper();
+    shared.link ??= startHelper(ctx.mode);
     introduce(reason);
     offerCatalog();
     if (first) {
@@ -104,7 +107,7 @@ export default function earshot(pi) {
   pi.on("agent_settled", async ({ aborted }, ctx) => {
     if (session) return shared.link?.send("agent_settled", { aborted });
     const run = { id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode };
-    const link = shared.link ?? connect(["pi"], {});
+    const link = shared.link ?? connect(["pi", ctx.mode], {});
     link.send("ignored", run);
     if (link !== shared.link) await link.close();
   });
