@@ -202,3 +202,19 @@ func TestPairingPrintsTheAddressOfATunnel(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAPairingThatFailsLeavesThePhoneWorking(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	e := testkit.New(t, "")
+	url := testkit.JSON[sms.Pairing](e, "pair", "sms", "--no-wait", "--listen", freeAddress(t)).URL
+	if got := e.Try("", "pair", "sms", "--no-wait", "--new-token", "--listen", taken.Addr().String()); got.Code != 1 || !strings.Contains(got.Err, "--listen") {
+		t.Errorf("got %+v", got)
+	}
+	if status := post(url, "hello"); status != http.StatusOK {
+		t.Errorf("the phone was answered %d", status)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -62,32 +63,52 @@ func (p Pairer) pair(_ context.Context, _ link.Peer, request PairRequest) (Pairi
 		return Pairing{}, err
 	}
 	p.Listener.lastRefusal.Store(nil)
+	address, err := p.listen(request.Listen)
+	if err != nil {
+		return Pairing{}, err
+	}
+	// Only now, or a pairing that fails would lock the phone out and show no new token.
 	err = p.Settings.Edit(func(file *config.File, now *config.Config) error {
-		if now.SMS == nil || request.Listen != "" {
-			var defaults config.SMS
-			defaults.SetDefaults()
-			file.Set("sms", "listen", cmp.Or(request.Listen, defaults.Listen))
-		}
-		if now.SMS == nil || now.SMS.Token == "" || request.NewToken {
+		if now.SMS != nil && (now.SMS.Token == "" || request.NewToken) {
 			file.Set("sms", "token", strings.ToLower(rand.Text()))
 		}
 		return nil
 	})
-	if err != nil {
-		return Pairing{}, err
-	}
-	p.Listener.Apply()
-	address, err := p.Listener.Address()
 	settings := p.Settings.Get().SMS
-	if err != nil {
-		return Pairing{}, fmt.Errorf("%w; if another program has the port, such as dsh-sms-webhook, stop it or choose another with --listen", err)
-	} else if address == nil || settings == nil {
-		return Pairing{}, ErrOff
+	if err != nil || address == nil || settings == nil {
+		return Pairing{}, cmp.Or(err, ErrOff)
 	}
 	urls := addresses(settings, address.(*net.TCPAddr).AddrPort())
 	pairing := Pairing{URL: urls[0] + "?token=" + url.QueryEscape(settings.Token), Others: urls[1:], Token: settings.Token, LastID: lastID}
 	pairing.Apps, pairing.Notes = apps(pairing.URL), notes(urls[0])
 	return pairing, nil
+}
+
+// listen turns the listener on, at an address if one is given. If that cannot be had, it goes back to the one before.
+func (p Pairer) listen(at string) (net.Addr, error) {
+	move := func(to string) error {
+		defer p.Listener.Apply()
+		return p.Settings.Edit(func(file *config.File, now *config.Config) error {
+			if now.SMS == nil || to != "" {
+				var defaults config.SMS
+				defaults.SetDefaults()
+				file.Set("sms", "listen", cmp.Or(to, defaults.Listen))
+			}
+			return nil
+		})
+	}
+	before := p.Settings.Get().SMS
+	if err := move(at); err != nil {
+		return nil, err
+	}
+	address, err := p.Listener.Address()
+	if _, refused := errors.AsType[*net.OpError](err); refused {
+		err = fmt.Errorf("%w; if another program has the port, such as dsh-sms-webhook, stop it or choose another with --listen", err)
+	}
+	if err != nil && at != "" && before != nil {
+		err = errors.Join(err, move(before.Listen))
+	}
+	return address, err
 }
 
 func (p Pairer) await(ctx context.Context, _ link.Peer, lastID int64) (Attempt, error) {
