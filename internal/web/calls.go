@@ -30,11 +30,12 @@ var (
 // rightFor lists every call that the page may make.
 func rightFor(call string) right {
 	switch call {
-	case api.Status.Name, api.Log.Name, sms.Find.Name, watch.List.Name, readSwitches.Name:
+	case api.Status.Name, api.Log.Name, watch.List.Name, readSwitches.Name:
 		return looking
 	case api.Test.Name, api.Mute.Name, api.Hosts.Name, api.Connect.Name, setSwitch.Name, drawQR.Name,
 		ntfy.PairCall.Name, telegram.BeginPairing.Name, telegram.AwaitPairing.Name,
-		wechat.BeginLogin.Name, wechat.FollowLogin.Name, pairSMS.Name, sms.AwaitAttempt.Name:
+		wechat.BeginLogin.Name, wechat.FollowLogin.Name, pairSMS.Name, sms.AwaitAttempt.Name,
+		sms.Find.Name: // The page's reads are neither logged nor told, so only the owner's login may make them.
 		return changing
 	}
 	return nothing

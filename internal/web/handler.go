@@ -91,7 +91,7 @@ func (s *Site) call(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "the page has no such call")
 		return
 	case has < needs:
-		refuse(w, http.StatusForbidden, "this login only looks; run `earshot ui` to change things")
+		refuse(w, http.StatusForbidden, "this login only looks; run `earshot ui` to read SMS or change things")
 		return
 	}
 	if body, ok := readBody(w, r); ok {

@@ -112,6 +112,7 @@ func TestALinkThatAnAgentCanCauseOnlyLooksAndDiesIfItIsUsedTwice(t *testing.T) {
 	thief.expect(http.StatusOK, "api/status", "{}")
 	thief.expect(http.StatusForbidden, "api/ntfy.pair", "{}")
 	thief.expect(http.StatusForbidden, "api/telegram.pair", "{}")
+	thief.expect(http.StatusForbidden, "api/sms.find", "{}")
 	visit(t, string(opened), http.StatusUnauthorized)
 	thief.expect(http.StatusUnauthorized, "api/status", "{}")
 }

@@ -15,13 +15,13 @@ let leaving = new AbortController();
 const views = () => ({
   now: [t("Now", "当前"), now],
   history: [t("History", "历史"), history],
-  sms: [t("SMS", "短信"), inbox],
+  sms: [t("SMS", "短信"), login().changes ? inbox : onlyLooking],
   rooms: [t("Rooms", "房间"), rooms],
   setup: [t("Set-up", "设置"), login().changes ? setUp : onlyLooking],
 });
 
 const onlyLooking = () => [
-  card(t("This login only looks", "当前登录仅可查看"), null, soft(t("Run “earshot ui” in a terminal to change things.", "如需修改，请在终端运行 “earshot ui”。"))),
+  card(t("This login only looks", "当前登录仅可查看"), null, soft(t("Run “earshot ui” in a terminal to read SMS or change things.", "如需查看短信或修改设置，请在终端运行 “earshot ui”。"))),
 ];
 
 /** @param {string} [current] */

@@ -114,6 +114,8 @@ export function wechat(signal) {
       else if (step.stage === "scanned") fill(view, soft(t("Scanned. Confirm on the phone.", "已扫码，请在手机上确认。")));
       else step.digits = await askDigits(view, step.stage === "wrong-digits");
     }
+    const { user, owner } = step.pairing;
+    if (!owner) throw new Error(t(`Paired, but ${user} cannot command: add it to “owners” or WEIXIN_ALLOWED_USERS.`, `已配对，但 ${user} 无法下达指令：请把它加入 owners 或 WEIXIN_ALLOWED_USERS。`));
     const alone = step.pairing.alone ? t(" Set up ntfy too: it gets what WeChat has to hold.", "建议同时设置 ntfy：微信发不出的消息会改走它。") : "";
     return t("Paired. Now write to the bot once: it cannot write first.", "已配对。请先给机器人发一条消息，它无法主动开口。") + fallbackNote(step.pairing.madeFallbacks) + alone;
   }
