@@ -2,10 +2,11 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,6 +20,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/link"
 	"earshot/internal/secret"
+	"earshot/internal/text"
 	"earshot/internal/version"
 )
 
@@ -42,8 +44,11 @@ type Patient struct {
 // Examine runs every check. The findings hold no secret, nor the name of the user's home folder.
 func Examine(ctx context.Context, p Patient) []Finding {
 	// The home comes first, because a daemon that starts closes it.
-	findings := []Finding{checkHome(p.Home), checkSettings(p.Settings)}
-	findings = append(findings, checkDaemon(ctx, p.Daemon)...)
+	findings := append(checkHome(p.Home), checkSettings(p.Settings))
+	if p.Home.IsStopped() {
+		findings = append(findings, Finding{Check: "stop", Cause: "`earshot stop` was in force, so nothing was sent; this command ends it"})
+	}
+	findings = append(findings, checkDaemon(ctx, p)...)
 	findings = append(findings, checkHosts(ctx, p)...)
 
 	var secrets secret.Masker
@@ -59,29 +64,6 @@ func Examine(ctx context.Context, p Patient) []Finding {
 	return findings
 }
 
-func checkHome(dir home.Dir) Finding {
-	var open []string
-	root, err := filepath.EvalSymlinks(string(dir))
-	if err == nil {
-		err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if info, gone := os.Stat(path); gone == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-				open = append(open, entry.Name())
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil // The daemon has just removed it.
-			}
-			return err
-		})
-	}
-	switch {
-	case err != nil:
-		return Finding{"home", true, err.Error(), "make " + string(dir) + " yours"}
-	case len(open) > 0:
-		return Finding{"home", true, "other users have access to " + strings.Join(open[:min(len(open), 5)], ", "), "chmod -R go-rwx " + string(dir)}
-	}
-	return Finding{Check: "home", Cause: string(dir) + " is private"}
-}
-
 func checkSettings(settings *config.Source) Finding {
 	if err := settings.Problem(); err != nil {
 		return Finding{"settings", true, err.Error(), "mend that line; until then the last good settings stay in force"}
@@ -89,12 +71,12 @@ func checkSettings(settings *config.Source) Finding {
 	return Finding{Check: "settings", Cause: "config.toml has no fault"}
 }
 
-func checkDaemon(ctx context.Context, daemon link.Caller) []Finding {
+func checkDaemon(ctx context.Context, p Patient) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
-	state, err := api.Status.Call(ctx, daemon, link.None{})
+	state, err := api.Status.Call(ctx, p.Daemon, link.None{})
 	if err == nil {
-		state.Channels, err = api.Probe.Call(ctx, daemon, link.None{})
+		state.Channels, err = api.Probe.Call(ctx, p.Daemon, link.None{})
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return []Finding{{"daemon", true, "it does not answer", "run `earshot restart`"}}
@@ -108,14 +90,27 @@ func checkDaemon(ctx context.Context, daemon link.Caller) []Finding {
 	if len(state.Channels) == 0 {
 		findings = append(findings, Finding{"channels", true, "none is set up", "run `earshot setup`"})
 	}
+	if until := state.MutedUntil; until.After(time.Now()) {
+		findings = append(findings, Finding{"mute", false, `"done" notices are dropped until ` + text.Clock(until, time.Now()), "run `earshot mute off`"})
+	}
 	for _, report := range append(state.Channels, state.Listeners...) {
-		finding := Finding{Check: report.Name, Cause: fmt.Sprintf("running, %d waiting", report.Backlog)}
-		if report.Level != health.Green {
-			finding = Finding{report.Name, true, report.Cause, report.Cure}
-		}
-		findings = append(findings, finding)
+		findings = append(findings, checkPart(report, p.Settings.Get()))
 	}
 	return findings
+}
+
+func checkPart(report health.Report, settings *config.Config) Finding {
+	finding := Finding{Check: report.Name, Cause: "running"}
+	switch {
+	case report.Level != health.Green:
+		return Finding{report.Name, true, report.Cause, cmp.Or(report.Cure, "check the network and its settings; Earshot keeps trying")}
+	case report.Backlog > 0:
+		finding.Cause, finding.Cure = fmt.Sprintf("running, %d waiting", report.Backlog), "`earshot log` says why"
+	case report.Type == "sms" && settings.SMS != nil:
+		_, port, _ := net.SplitHostPort(settings.SMS.Listen) // The settings were checked.
+		finding.Cause = "listening on port " + port
+	}
+	return finding
 }
 
 func checkHosts(ctx context.Context, p Patient) (findings []Finding) {

@@ -49,3 +49,11 @@ func TestDoctorNamesEachFaultWithItsCureAndLeaksNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorNamesASilenceThatWasAskedFor(t *testing.T) {
+	e := testkit.New(t, "[sms]\ntoken = 'sms-token'\nlisten = '127.0.0.1:0'\n"+ntfytest.New(t).Config())
+	e.Env = append(e.Env, "PATH=")
+	e.Run("mute", "1h")
+	e.Run("stop")
+	wantWords(t, e.Run("doctor"), "`earshot stop` was in force", "earshot mute off", "listening on port")
+}
