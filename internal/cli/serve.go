@@ -39,7 +39,9 @@ func (a *app) serveCommand() *cobra.Command {
 				_ = a.home.SaveEnv(true) // For the daemon that a client starts after this one.
 			}
 			err := daemon.Run(ctx, a.home, detached)
-			if detached && errors.Is(err, link.ErrRunning) {
+			if atLogin != "" && errors.Is(err, link.ErrRunning) {
+				return nil // A client was quicker. After any other code, the system would try again and again.
+			} else if detached && errors.Is(err, link.ErrRunning) {
 				return exitCode(link.ExitRunning)
 			} else if errors.Is(err, link.ErrRunning) {
 				return fmt.Errorf("%w; `earshot stop` ends it", err)

@@ -67,6 +67,10 @@ func (a *app) serviceUninstallCommand() *cobra.Command {
 				return err
 			}
 			removed, err := definition.Uninstall(cmd.Context())
+			if removed && err == nil && !a.home.IsStopped() {
+				// The system has ended its daemon, and the chat and the SMS inbox would go unheard.
+				_, err = call(cmd.Context(), a.daemon(), api.Status, link.None{})
+			}
 			if err != nil {
 				return err
 			}

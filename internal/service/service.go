@@ -14,9 +14,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"unicode/utf16"
 
 	"earshot/internal/home"
-	"earshot/internal/link"
 )
 
 // Definition is what one system needs.
@@ -47,7 +47,11 @@ func Define(system string, user User, dir home.Dir) (Definition, error) {
 	case "darwin":
 		return launchd(user, command), nil
 	case "windows":
-		return runKey(command), nil
+		key := runKey(command)
+		if len(utf16.Encode([]rune(key.Content))) > maxRunLine {
+			return Definition{}, fmt.Errorf("a command that Windows runs at login has at most %d characters; choose a shorter EARSHOT_HOME", maxRunLine)
+		}
+		return key, nil
 	}
 	return Definition{}, fmt.Errorf("there is no service for %s; have your system run `earshot serve`", system)
 }
@@ -67,12 +71,12 @@ Description=Earshot: coding agents within reach of your phone
 ExecStart=%s
 Restart=on-failure
 RestartSec=5
-# A client has started the daemon already.
-SuccessExitStatus=%d
+# A browser that the daemon opened must outlive it.
+KillMode=process
 
 [Install]
 WantedBy=default.target
-`, line, link.ExitRunning),
+`, line),
 		Enable:  [][]string{{"systemctl", "--user", "daemon-reload"}, {"systemctl", "--user", "enable", "--now", "earshot.service"}},
 		Disable: [][]string{{"systemctl", "--user", "disable", "--now", "earshot.service"}},
 	}
@@ -96,7 +100,7 @@ func launchd(user User, command []string) Definition {
   <array>%s
   </array>
   <key>RunAtLoad</key><true/>
-  <key>KeepAlive</key><dict><key>Crashed</key><true/></dict>
+  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
 </dict>
 </plist>
 `, label, arguments),
@@ -104,6 +108,9 @@ func launchd(user User, command []string) Definition {
 		Disable: [][]string{{"launchctl", "bootout", domain + "/" + label}},
 	}
 }
+
+// maxRunLine is the longest command that Windows takes from a Run key.
+const maxRunLine = 260
 
 func runKey(command []string) Definition {
 	const key = `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`
@@ -146,7 +153,10 @@ func (d Definition) Uninstall(ctx context.Context) (bool, error) {
 
 func run(ctx context.Context, commands [][]string) error {
 	for _, command := range commands {
-		if output, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput(); err != nil {
+		output, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput()
+		if errors.Is(err, exec.ErrNotFound) {
+			return fmt.Errorf("this computer has no %s; have your system run `earshot serve` at login instead", command[0])
+		} else if err != nil {
 			return fmt.Errorf("%s: %w: %s", strings.Join(command, " "), err, strings.TrimSpace(string(output)))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"earshot/internal/home"
 	"earshot/internal/testkit"
 )
 
@@ -45,6 +46,12 @@ func TestThePathStaysOneWordInEachDefinition(t *testing.T) {
 	if !slices.Contains(key.Enable[0], `conhost.exe --headless "C:\A B\earshot.exe" "serve"`) || !strings.HasPrefix(key.Enable[0][2], "HKCU") {
 		t.Errorf("the key is set by %q", key.Enable)
 	}
+	if !strings.Contains(agent.Content, "<key>SuccessfulExit</key><false/>") {
+		t.Error("launchd would not restart a daemon that panics or is killed")
+	}
+	if _, err := Define("windows", User{}, awkward+home.Dir(strings.Repeat("a", 100))); err == nil {
+		t.Error("a command was made that Windows would not run")
+	}
 	if _, err := Define("linux", User{}, "/a\nExecStartPre=x"); err == nil {
 		t.Error("a line break was written into a unit")
 	}
@@ -78,11 +85,18 @@ func TestInstallAndUninstallAgainstAStandInForSystemctl(t *testing.T) {
 	if pid := e.Status().PID; pid != service.Process.Pid {
 		t.Errorf("the daemon is process %d", pid)
 	}
+	if second := e.Try("", "serve", "--at-login", string(e.Home)); second.Code != 0 {
+		t.Errorf("beside a running daemon the service would be restarted for ever: %+v", second)
+	}
 	if e.Run("stop"); service.Wait() != nil {
 		t.Error("a stop would make systemd restart it")
 	}
 
+	e.Run("service", "install") // The stand-in starts nothing, so no daemon runs.
 	e.Run("service", "uninstall")
+	if _, err := os.Stat(e.Home.Path("earshot.sock")); err != nil {
+		t.Error("no daemon took the service's place")
+	}
 	if _, err := os.Stat(unit); err == nil {
 		t.Error("the unit is still there")
 	}
