@@ -2,6 +2,7 @@ package channel
 
 import (
 	"errors"
+	"net/url"
 	"time"
 )
 
@@ -43,4 +44,12 @@ func Classify(err error) *Error {
 		return classified
 	}
 	return &Error{Class: Passing, Cause: WithoutURL(err).Error(), Cure: "check the network, the proxy and the server's address"}
+}
+
+// WithoutURL strips the address, which may hold a token, from an HTTP client's error.
+func WithoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return WithoutURL(wrapped.Err)
+	}
+	return err
 }

@@ -16,6 +16,7 @@ import (
 
 	"earshot/internal/builtin"
 	"earshot/internal/config"
+	"earshot/internal/express"
 	"earshot/internal/home"
 	"earshot/internal/link"
 	"earshot/internal/text"
@@ -109,10 +110,7 @@ func (a *app) daemon() *link.Client {
 }
 
 // daemonForScript is daemon for a command that scripts and agents use too.
-func (a *app) daemonForScript() *link.Client {
-	_ = a.home.SaveEnv(isTerminal(a.in) && isTerminal(a.errOut))
-	return &link.Client{Home: a.home, Start: link.Always}
-}
+func (a *app) daemonForScript() *link.Client { return express.ScriptClient(a.home) }
 
 // settings returns the settings file, for a command that reads or edits it. The daemon sees an edit at its next call.
 func (a *app) settings() *config.Source {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/internal/api"
+	"earshot/internal/express"
 	"earshot/internal/link"
 	"earshot/internal/outbox"
 	"earshot/internal/text"
@@ -35,8 +36,7 @@ func (a *app) sendCommand() *cobra.Command {
 			return a.send(cmd.Context(), request, file)
 		},
 	}
-	cmd.Flags().StringVar(&request.Title, "title", "", "the notice's title")
-	cmd.Flags().BoolVar(&request.Urgent, "urgent", false, "ring loudly, and go before other notices")
+	express.SendFlags(cmd.Flags(), &request)
 	cmd.Flags().BoolVar(&request.Wait, "wait", false, "return once it is delivered")
 	cmd.Flags().StringVar(&file, "file", "", "attach a file; it goes only to an owner's chat")
 	return cmd
@@ -55,7 +55,7 @@ func (a *app) textOf(args []string) (string, error) {
 
 func (a *app) send(ctx context.Context, request api.SendRequest, file string) (err error) {
 	daemon := a.daemonForScript()
-	request.ID = rand.Text()
+	request.ID = express.SendID()
 	if file != "" {
 		if request.Upload, err = a.upload(ctx, daemon, file); err != nil {
 			return err

@@ -9,7 +9,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"earshot/internal/home"
+	"earshot/internal/text"
 )
 
 // Source is the settings in force: the last good reading of a home's config.toml.
@@ -124,6 +127,15 @@ func (s *Source) Edit(change func(*File, *Config) error) error {
 	s.stamp = stampOf(s.home.Config()) + stampOf(s.home.Env())
 	s.load()
 	return nil
+}
+
+// Language reads that one key, for a hook, which has no Schema to read the rest by.
+func Language(dir home.Dir) text.Lang {
+	var file struct{ Language string }
+	data, _ := readFile(dir.Config())
+	data, _ = decodeText(data)
+	_ = toml.Unmarshal(data, &file) // A faulty file gives English.
+	return text.Lang(canonical(file.Language))
 }
 
 // readFile takes a missing file for an empty one, and stops just past the size limit.

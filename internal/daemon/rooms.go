@@ -1,15 +1,15 @@
 package daemon
 
 import (
-	"earshot/internal/channel"
 	"earshot/internal/config"
+	"earshot/internal/httpclient"
 	"earshot/internal/watch"
 )
 
 func wireRooms(p *parts) error {
 	watcher, err := watch.New(watch.Parts{
 		DB: p.db, Control: p.control, Outbox: p.outbox, Journal: p.journal, Secrets: p.secrets,
-		Config: p.settings.Get, Log: p.log, Transport: channel.HTTPClient("").Transport,
+		Config: p.settings.Get, Log: p.log, Transport: httpclient.New("").Transport,
 	})
 	if err != nil {
 		return err

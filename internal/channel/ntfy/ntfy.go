@@ -10,6 +10,7 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/config"
+	"earshot/internal/httpclient"
 	"earshot/internal/notice"
 	"earshot/internal/text"
 )
@@ -29,7 +30,7 @@ type publisher struct {
 
 func open(env channel.Env) (channel.Channel, error) {
 	settings := *env.Section.Settings.(*Settings)
-	return &publisher{server: server{settings, channel.HTTPClient(env.Section.Proxy)}, config: env.Config, editing: newEditing()}, nil
+	return &publisher{server: server{settings, httpclient.New(env.Section.Proxy)}, config: env.Config, editing: newEditing()}, nil
 }
 
 func (p *publisher) Traits() channel.Traits {

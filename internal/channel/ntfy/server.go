@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/httpclient"
 )
 
 type server struct {
@@ -72,7 +73,7 @@ func classify(response *http.Response, body []byte) *channel.Error {
 		Error string `json:"error"`
 	}
 	_ = json.Unmarshal(body, &refusal) // A proxy's page has no code.
-	status, after := response.StatusCode, channel.RetryAfter(response.Header)
+	status, after := response.StatusCode, httpclient.RetryAfter(response.Header)
 	const tokenCure = "give a token that may write to the topic: `earshot pair ntfy --token -`"
 	switch {
 	case refusal.Code == 42909:

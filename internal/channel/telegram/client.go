@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/httpclient"
 	"earshot/internal/secret"
 )
 
@@ -28,7 +29,7 @@ type client struct {
 }
 
 func newClient(s *Settings, proxy string) client {
-	return client{channel.HTTPClient(proxy), s.APIBase, s.BotToken}
+	return client{httpclient.New(proxy), s.APIBase, s.BotToken}
 }
 
 // fields are a call's parameters.
@@ -124,7 +125,7 @@ func (c client) read(response *http.Response, result any) error {
 			refused.Status = response.StatusCode
 		}
 		if refused.Parameters.RetryAfter <= 0 {
-			refused.Parameters.RetryAfter = int32(channel.RetryAfter(response.Header).Seconds())
+			refused.Parameters.RetryAfter = int32(httpclient.RetryAfter(response.Header).Seconds())
 		}
 		return &refused
 	}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"earshot/internal/channel"
 	"earshot/internal/channel/wechat/ilink"
 	"earshot/internal/config"
+	"earshot/internal/httpclient"
 	"earshot/internal/notice"
 	"earshot/internal/outbox"
 	"earshot/internal/session"
@@ -106,7 +106,7 @@ func (p Pairer) scan(ctx context.Context, section config.Channel, screen ilink.L
 	if p.channel() != nil && old.User != "" && !state.dead(old) {
 		live = old.Token
 	}
-	client := channel.HTTPClient(section.Proxy)
+	client := httpclient.New(section.Proxy)
 	defer client.CloseIdleConnections()
 	l.Credentials, err = settings.client(client, login{}).Login(ctx, screen, live)
 	if errors.Is(err, ilink.ErrAlreadyBound) && live != "" {

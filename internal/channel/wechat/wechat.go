@@ -13,6 +13,7 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/channel/wechat/ilink"
+	"earshot/internal/httpclient"
 	"earshot/internal/text"
 	"earshot/internal/version"
 	"earshot/internal/wakeup"
@@ -24,7 +25,7 @@ const TypeName = "wechat"
 // Type describes the channel to the daemon.
 func Type() channel.Type {
 	return channel.Type{Name: TypeName, Settings: defaultSettings, Open: func(env channel.Env) (channel.Channel, error) {
-		return open(env, channel.HTTPClient(env.Section.Proxy))
+		return open(env, httpclient.New(env.Section.Proxy))
 	}}
 }
 

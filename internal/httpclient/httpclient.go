@@ -1,16 +1,16 @@
-package channel
+// Package httpclient is how Earshot calls outside services.
+package httpclient
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 )
 
-// HTTPClient returns a client that uses a channel's `proxy`. It has no overall time limit, and follows
+// New returns a client that uses a channel's `proxy`. It has no overall time limit, and follows
 // no redirect: one would turn a POST into a GET that succeeds and delivers nothing.
-func HTTPClient(proxy string) *http.Client {
+func New(proxy string) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// A connection that died in the laptop's sleep must not swallow every retry.
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 20 * time.Second, PingTimeout: 10 * time.Second}
@@ -23,14 +23,6 @@ func HTTPClient(proxy string) *http.Client {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-}
-
-// WithoutURL strips the address, which may hold a token, from an HTTP client's error.
-func WithoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return WithoutURL(wrapped.Err)
-	}
-	return err
 }
 
 // RetryAfter reads a Retry-After header given in seconds; 0 if there is none.

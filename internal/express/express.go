@@ -1,0 +1,25 @@
+// Package express runs the two commands that agents and scripts wait for, `hook claude` and a plain
+// `send`, before the rest of the program has started up. That saves a fifth of their time.
+//
+// Go initializes a package as soon as its imports are, in the order of their paths. This one's path
+// sorts early and it does not import net/http, so its turn comes before that of the Markdown, MCP and
+// push libraries. Only speed depends on that: package cli has both commands too, built on the same code.
+package express
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/pflag"
+)
+
+func init() {
+	if len(os.Args) < 3 {
+		return
+	}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard) // Help and complaints are the command line's.
+	if args := os.Args[2:]; os.Args[1] == "hook" && tryHook(flags, args) || os.Args[1] == "send" && trySend(flags, args) {
+		os.Exit(0)
+	}
+}
