@@ -22,6 +22,11 @@ type Channel interface {
 	Send(ctx context.Context, m Message) (Receipt, error)
 }
 
+// Checker is a channel that may know, before its first poll and with no network, that it cannot work.
+type Checker interface {
+	Check() *Error
+}
+
 // Prober is a channel that does not poll, and can check its address and credentials without sending.
 type Prober interface {
 	Probe(ctx context.Context) error

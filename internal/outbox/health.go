@@ -67,13 +67,17 @@ func (o *Outbox) Health() ([]health.Report, error) {
 }
 
 func (s *sender) health() health.Report {
+	known := s.Problem
+	if checker, ok := s.Channel.(channel.Checker); ok {
+		known = checker.Check()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	report := health.Report{
 		Name: s.Section.Name, Type: s.Section.Type, Level: health.Green, Fallback: s.Section.Fallback,
 		Errors: max(s.sends.count, s.polls.count), LastPoll: s.lastPoll, TwoWay: s.Traits().TwoWay,
 	}
-	for _, failure := range []*channel.Error{s.sends.last, s.polls.last, s.Problem} {
+	for _, failure := range []*channel.Error{s.sends.last, s.polls.last, known} {
 		if failure == nil || report.Level == health.Yellow {
 			continue
 		}

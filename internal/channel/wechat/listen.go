@@ -36,6 +36,16 @@ func (c *Channel) loginProblem(l login, p polling) *channel.Error {
 	return problem
 }
 
+// Check implements channel.Checker.
+func (c *Channel) Check() *channel.Error {
+	l := *c.login.Load()
+	state, err := loadPolling(c.env.DB, l)
+	if err != nil {
+		return channel.Classify(err)
+	}
+	return c.loginProblem(l, state)
+}
+
 // Listen implements channel.Chat. It starts over whenever a scan replaces the login.
 func (c *Channel) Listen(ctx context.Context, ear channel.Ear) {
 	for ctx.Err() == nil {

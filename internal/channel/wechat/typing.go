@@ -17,11 +17,10 @@ type ticket struct {
 
 // Typing implements channel.Chat. It is the only sign of progress, because it spends no allowance.
 func (c *Channel) Typing(ctx context.Context, chat string, on bool) {
-	l := *c.login.Load()
-	state, err := loadPolling(c.env.DB, l)
-	if err != nil || c.loginProblem(l, state) != nil {
+	if c.Check() != nil {
 		return
 	}
+	l := *c.login.Load()
 	stored, _ := c.tickets.Load(chat)
 	t, _ := stored.(ticket)
 	if t.bot != l.BotID || time.Since(t.fetched) > ticketLife {
