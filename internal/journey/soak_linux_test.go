@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,6 +102,7 @@ func startSoak(t *testing.T, seed uint64) *soak {
 		"[[channel]]\ntype = 'command'\nrun = 'printf %s \"$EARSHOT_TEXT\" >> \"$HOME/commanded\"'\n" + s.telegram.Config() + s.wechat.Config() + s.ntfy.Config()
 	s.Earshot, s.codex = testkit.New(t, s.settings), codextest.New(t)
 	s.Env = append(s.Env, "CODEX_HOME="+s.codex.Home)
+	s.underRaceDetector()
 	s.codex.Start()
 	s.Run("install", "codex")
 	for _, name := range hostNames {
@@ -109,6 +111,17 @@ func startSoak(t *testing.T, seed uint64) *soak {
 		s.anchors[name] = s.telegram.Owner().Wait("anchor of " + name)
 	}
 	return s
+}
+
+// underRaceDetector puts the daemon under it too, if the tests are.
+func (s *soak) underRaceDetector() {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		var err error
+		if s.Binary, err = testkit.Build("earshot-race", "-race", "-trimpath=false"); err != nil {
+			s.T.Fatal(err)
+		}
+		s.Env = append(s.Env, "GORACE=atexit_sleep_ms=0")
+	}
 }
 
 func (s *soak) agent(name string) testkit.DriverFunc {

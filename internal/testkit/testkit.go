@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -55,7 +56,9 @@ func Build(name string, flags ...string) (string, error) {
 	}
 	defer lock.Close()
 	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", path}, flags...), "./cmd/earshot")...)
-	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	if build.Dir = Root(); !slices.Contains(flags, "-race") {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(output)))
 	}
@@ -89,9 +92,12 @@ func New(t testing.TB, settings string) *Earshot {
 	}
 	t.Cleanup(func() {
 		e.Try("", "stop")
+		crash, _ := os.ReadFile(link.CrashLog(e.Home))
+		if bytes.Contains(crash, []byte("goroutine ")) {
+			t.Error("the daemon crashed, or has a data race")
+		}
 		if t.Failed() {
 			log, _ := os.ReadFile(e.Home.Log())
-			crash, _ := os.ReadFile(link.CrashLog(e.Home))
 			t.Logf("earshot.log:\n%s%s", log, crash)
 		}
 	})
