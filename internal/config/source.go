@@ -74,6 +74,9 @@ func (s *Source) load() {
 	if s.BeforeRead != nil {
 		s.BeforeRead()
 	}
+	if info, err := os.Lstat(s.home.Config()); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
+		_ = os.Chmod(s.home.Config(), info.Mode().Perm()&^0o077) // Editors make files that others can read.
+	}
 	// The copy keeps the last good settings in force across a restart.
 	lastGood := s.home.Path("config.last-good.toml")
 	data, config, err := s.read(s.home.Config())

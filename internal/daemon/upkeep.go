@@ -6,6 +6,7 @@ import (
 
 	"earshot/internal/ask"
 	"earshot/internal/config"
+	"earshot/internal/home"
 	"earshot/internal/journal"
 	"earshot/internal/session"
 	"earshot/internal/store"
@@ -17,7 +18,13 @@ const historyLife = 30 * 24 * time.Hour
 func wireUpkeep(p *parts) error {
 	p.logSettingsProblem()
 	p.settings.OnChange(func(*config.Config) { p.tools.Changed.Raise() })
+	displaced := home.Watch(p.home.Database())
 	p.every(time.Second, "read the spool", func() error {
+		if displaced() {
+			// What it went on to accept would be lost, and it would take its successor's messages.
+			p.stop()
+			return nil
+		}
 		p.refreshSettings()
 		return p.desk.CatchUp()
 	})

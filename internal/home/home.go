@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,6 +67,15 @@ func (d Dir) Binary() string {
 		return d.Path("bin", "earshot.exe")
 	}
 	return d.Path("bin", "earshot")
+}
+
+// Watch returns a function that reports whether a file that is open now has since been deleted or replaced.
+func Watch(path string) (displaced func() bool) {
+	was, unknown := os.Stat(path)
+	return func() bool {
+		now, err := os.Stat(path)
+		return unknown == nil && (errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(was, now))
+	}
 }
 
 // WriteFile replaces a file in one step, so that a crash or a full disk leaves the old one whole.

@@ -11,6 +11,7 @@ import (
 
 	"earshot/internal/home"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // The spool holds the events that the daemon could not acknowledge, one file each, named to sort by time.
@@ -34,7 +35,7 @@ func Spool(dir home.Dir, e session.Event) error {
 	if rand.N(trimEvery) == 0 {
 		trimSpool(dir, maxSpooled)
 	}
-	data, err := json.Marshal(e)
+	data, err := text.JSON(e)
 	if err != nil {
 		return err
 	}

@@ -180,6 +180,7 @@ func encode(m message, greeting *hello) ([]byte, error) {
 	var lines bytes.Buffer
 	var err error
 	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
 	if m.Hello = greeting; greeting != nil && len(m.Body) > heavyGuest/4 {
 		m.Hello, err = nil, encoder.Encode(message{ID: m.ID, Type: cancelType, Hello: greeting})
 	}

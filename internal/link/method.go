@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"earshot/internal/text"
 )
 
 // None is the body of a call or reply that carries nothing.
@@ -30,12 +32,12 @@ type Peer struct {
 }
 
 // ErrUnproven refuses a caller that cannot write in the home.
-var ErrUnproven = &Error{Code: "unproven", Message: "this needs write access to Earshot's home; without it a program may only send, ask and read"}
+var ErrUnproven = &Error{Code: "unproven", Message: "this needs write access to Earshot's home, on a disk that is not full; without it a program may only send, ask and read"}
 
 // Call makes the call and waits for its reply.
 func (m Method[Request, Reply]) Call(ctx context.Context, to Caller, request Request) (Reply, error) {
 	var reply Reply
-	body, err := json.Marshal(request)
+	body, err := text.JSON(request)
 	if err != nil {
 		return reply, err
 	}
@@ -91,7 +93,7 @@ func (m *Mux) serve(ctx context.Context, peer Peer, method string, body json.Raw
 	}
 	reply, err := serve(ctx, peer, body)
 	if err == nil {
-		return json.Marshal(reply)
+		return text.JSON(reply)
 	}
 	refused := refusal(err)
 	if m.Hide != nil {

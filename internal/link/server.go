@@ -48,7 +48,12 @@ func Serve(ctx context.Context, dir home.Dir, mux *Mux) error {
 	if err != nil {
 		return fmt.Errorf("open the socket: %w", err)
 	}
-	defer func() { _ = os.Remove(SocketPath(dir)) }()
+	displaced := home.Watch(SocketPath(dir))
+	defer func() {
+		if !displaced() { // It may be a successor's.
+			_ = os.Remove(SocketPath(dir))
+		}
+	}()
 	ctx, stop := context.WithCancel(ctx)
 	var clients sync.WaitGroup
 	defer clients.Wait()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"earshot/internal/api"
 	"earshot/internal/config"
@@ -80,6 +81,8 @@ func (s *Sender) word(peer link.Peer, request api.SendRequest) (n notice.Notice,
 	switch {
 	case len(request.Text) > api.MaxText:
 		return n, fmt.Errorf("the text is over the limit of %s; send it with --file", outbox.Size(api.MaxText))
+	case isBinary(request.Text):
+		return n, errors.New("that is binary data, not text; send it with --file")
 	case len(request.Title)+len(request.Folder)+len(request.ID) > 64<<10:
 		return n, errors.New("the title is over the limit of 64 KiB")
 	case request.Ran != nil:
@@ -101,6 +104,18 @@ func (s *Sender) word(peer link.Peer, request api.SendRequest) (n notice.Notice,
 		n.File, err = s.uploaded(peer, request.Upload)
 	}
 	return n, err
+}
+
+// isBinary allows for far more control characters than the colours of any log, each of which takes six bytes to store.
+func isBinary(s string) bool {
+	const most = 256 << 10
+	count := 0
+	for _, r := range s {
+		if r < ' ' && r != '\n' && r != '\r' && r != '\t' || r == utf8.RuneError {
+			count++
+		}
+	}
+	return count > most
 }
 
 func (s *Sender) warning() string {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"earshot/internal/text"
 )
 
 // All reads every row of a query. fields lists where one row's columns go.
@@ -47,7 +49,7 @@ type JSON struct{ V any }
 
 // Value implements driver.Valuer.
 func (j JSON) Value() (driver.Value, error) {
-	data, err := json.Marshal(j.V)
+	data, err := text.JSON(j.V)
 	return string(data), err
 }
 

@@ -2,6 +2,8 @@
 package text
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -97,4 +99,13 @@ func longestTicks(s string) int {
 // Decode reads a saved file as UTF-8, honouring a byte-order mark.
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
+}
+
+// JSON is json.Marshal that leaves <, > and & alone: escaped, they make markup up to six times as long.
+func JSON(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

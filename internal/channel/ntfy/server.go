@@ -12,6 +12,7 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/httpclient"
+	"earshot/internal/text"
 )
 
 type server struct {
@@ -19,13 +20,9 @@ type server struct {
 	client *http.Client
 }
 
-// encode leaves <, > and & alone: escaped, each would take six bytes of the request's limit.
 func encode(r request) []byte {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(r) // Strings and numbers always encode.
-	return body.Bytes()
+	body, _ := text.JSON(r) // Strings and numbers always encode.
+	return body
 }
 
 func (s server) call(ctx context.Context, method, path string, body []byte, reply any) error {
