@@ -34,10 +34,21 @@ func (a Ask) Within(limit int) Ask {
 
 // masked is a closed ask as it is kept. A script's answer stays whole, for a script that has to ask again.
 func (r Record) masked(hide func(string) string) Record {
-	if r.Ask = r.rewrite(hide); r.Answer != nil && r.Session != "" {
+	r.Ask = r.rewrite(hide)
+	r.Match = ""
+	for _, q := range r.Questions {
+		for i := range q.Options {
+			q.Options[i].Label = hide(q.Options[i].Label)
+		}
+	}
+	if r.Answer != nil && r.Session != "" {
 		answer := Answer{Allow: r.Answer.Allow, Reason: hide(r.Answer.Reason)}
 		for _, reply := range r.Answer.Replies {
-			answer.Replies = append(answer.Replies, Reply{reply.Selected, hide(reply.Text)})
+			kept := Reply{Text: hide(reply.Text)}
+			for _, label := range reply.Selected {
+				kept.Selected = append(kept.Selected, hide(label))
+			}
+			answer.Replies = append(answer.Replies, kept)
 		}
 		r.Answer = &answer
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -70,6 +71,9 @@ func (s *Source) Refresh() bool {
 	return true
 }
 
+// savePatience is how long a file that has become empty gets to be written again.
+const savePatience = 200 * time.Millisecond
+
 func (s *Source) load() {
 	if s.BeforeRead != nil {
 		s.BeforeRead()
@@ -80,6 +84,11 @@ func (s *Source) load() {
 	// The copy keeps the last good settings in force across a restart.
 	lastGood := s.home.Path("config.last-good.toml")
 	data, config, err := s.read(s.home.Config())
+	if err == nil && len(data) == 0 && len(s.Get().Channels) > 0 {
+		// An editor may be halfway through saving. If its text has a fault, nothing must have replaced the last good.
+		time.Sleep(savePatience)
+		data, config, err = s.read(s.home.Config())
+	}
 	if s.problem = err; err != nil {
 		if _, config, err = s.read(lastGood); err != nil {
 			return

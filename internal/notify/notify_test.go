@@ -15,6 +15,7 @@ import (
 	"earshot/internal/notice"
 	"earshot/internal/notify"
 	"earshot/internal/outbox/outboxtest"
+	"earshot/internal/proc"
 	"earshot/internal/secret"
 	"earshot/internal/session"
 	"earshot/internal/store"
@@ -129,24 +130,25 @@ func TestWhatThePhoneShows(t *testing.T) {
 		want     string // Empty for silence, with why in the log.
 		why      string
 	}{
-		"done":               {"", events{person, done}, "✅ fix-login\nreply", ""},
-		"an unknown session": {"", events{done}, "✅ fix-login\nreply", ""},
-		"reported twice":     {"", events{person, twice, twice}, "✅ fix-login\nreply", ""},
-		"error":              {"", events{person, end(session.Failed, "HTTP 401")}, "❌ fix-login\nThe turn ended with an error.\nHTTP 401", ""},
-		"in Chinese":         {"language = 'zh'\n", events{person, end(session.Limit, "")}, "❌ fix-login\n回复达到了模型的输出上限。", ""},
-		"died":               {"", events{person, {Kind: session.Closed}}, "❌ fix-login\ndsh exited in the middle of the turn.", ""},
-		"approval":           {"", events{person, approval}, "✋ fix-login\nAllow `bash`?\nReason: cleanup\n```\nrm\\u202e x\n```", ""},
-		"question":           {"", events{person, question}, "❓ fix-login\nWhich?\n1. A: fast\n2. B", ""},
-		"a goal loop":        {"", events{person, paused, prompt(session.Machine), paused, prompt(session.Machine), done}, "✅ fix-login\nreply", ""},
-		"stopped":            {"", events{person, end(session.Stopped, "")}, "", "you stopped it"},
-		"a subagent":         {"", events{{Kind: session.Ignored, Text: "a subagent"}}, "", "a subagent"},
-		"an automation":      {"", events{prompt(session.Schedule), paused, prompt(session.Machine), done}, "", "an automation"},
-		"a room":             {"", events{prompt(session.Room), done}, "", "a room"},
-		"a room's failure":   {"", events{prompt(session.Room), end(session.Blocked, "")}, "❌ fix-login\nThe turn was blocked by a policy.", ""},
-		"a dialog":           {"", events{person, {Kind: session.Waiting}}, "", "on_prompt"},
-		"a person joins":     {"", events{prompt(session.Schedule), person, done}, "✅ fix-login\nreply", ""},
-		"minimal":            {"[hosts.dsh]\ndetail = 'minimal'\n", events{person, done}, "✅ fix-login · /src/app · done", ""},
-		"off":                {"[hosts.dsh]\nnotify = 'off'\n", events{person, done}, "", "off in this session"},
+		"done":                  {"", events{person, done}, "✅ fix-login\nreply", ""},
+		"an unknown session":    {"", events{done}, "✅ fix-login\nreply", ""},
+		"reported twice":        {"", events{person, twice, twice}, "✅ fix-login\nreply", ""},
+		"error":                 {"", events{person, end(session.Failed, "HTTP 401")}, "❌ fix-login\nThe turn ended with an error.\nHTTP 401", ""},
+		"in Chinese":            {"language = 'zh'\n", events{person, end(session.Limit, "")}, "❌ fix-login\n回复达到了模型的输出上限。", ""},
+		"died":                  {"", events{person, {Kind: session.Closed}}, "❌ fix-login\ndsh exited in the middle of the turn.", ""},
+		"resumed after it died": {"", events{{Kind: session.Prompted, Process: proc.ID{PID: 1 << 30}}, {Kind: session.Opened}}, "❌ fix-login\ndsh exited in the middle of the turn.", ""},
+		"approval":              {"", events{person, approval}, "✋ fix-login\nAllow `bash`?\nReason: cleanup\n```\nrm\\u202e x\n```", ""},
+		"question":              {"", events{person, question}, "❓ fix-login\nWhich?\n1. A: fast\n2. B", ""},
+		"a goal loop":           {"", events{person, paused, prompt(session.Machine), paused, prompt(session.Machine), done}, "✅ fix-login\nreply", ""},
+		"stopped":               {"", events{person, end(session.Stopped, "")}, "", "you stopped it"},
+		"a subagent":            {"", events{{Kind: session.Ignored, Text: "a subagent"}}, "", "a subagent"},
+		"an automation":         {"", events{prompt(session.Schedule), paused, prompt(session.Machine), done}, "", "an automation"},
+		"a room":                {"", events{prompt(session.Room), done}, "", "a room"},
+		"a room's failure":      {"", events{prompt(session.Room), end(session.Blocked, "")}, "❌ fix-login\nThe turn was blocked by a policy.", ""},
+		"a dialog":              {"", events{person, {Kind: session.Waiting}}, "", "on_prompt"},
+		"a person joins":        {"", events{prompt(session.Schedule), person, done}, "✅ fix-login\nreply", ""},
+		"minimal":               {"[hosts.dsh]\ndetail = 'minimal'\n", events{person, done}, "✅ fix-login · /src/app · done", ""},
+		"off":                   {"[hosts.dsh]\nnotify = 'off'\n", events{person, done}, "", "off in this session"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, c.settings+noGrace, func(w *world) {
@@ -319,12 +321,16 @@ func TestOldEventsTellOnlyWhatTheDeskNeverSaw(t *testing.T) {
 
 func TestTheOldResultsOfManySessionsComeAsOneDigest(t *testing.T) {
 	run(t, "", func(w *world) {
-		for i := range 40 {
+		for i := range 5 {
 			w.spooled(strings.Repeat("s", i+1), person, done)
 		}
 		w.pass(time.Minute)
-		if got := w.phone.Texts(); len(got) != 1 || strings.Count(got[0], "reply") != 40 {
+		if got := w.phone.Texts(); len(got) != 1 || strings.Count(got[0], "reply") != 5 {
 			w.Fatalf("the phone shows %q", got)
+		}
+		w.in("dsh", person, done, done, done)
+		if w.pass(time.Minute); len(w.phone.Texts()) != 4 {
+			w.Fatalf("fresh results were merged: %q", w.phone.Texts())
 		}
 	})
 }

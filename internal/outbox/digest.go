@@ -15,14 +15,18 @@ import (
 type mergeRule struct {
 	least int
 	kinds []notice.Kind
+	// age leaves out the notices that are younger.
+	age time.Duration
 }
 
 var (
 	// afterOutage spares the phone dozens of rings.
-	afterOutage = mergeRule{20, []notice.Kind{notice.Done}}
+	afterOutage = mergeRule{least: 20, kinds: []notice.Kind{notice.Done}}
+	// afterSpool is for the old results that leave their grace together.
+	afterSpool = mergeRule{least: 3, kinds: []notice.Kind{notice.Done}, age: Late}
 	// afterHold and afterThrottle make the most of the few sends that there are.
-	afterThrottle = mergeRule{3, []notice.Kind{notice.Done, notice.Message}}
-	afterHold     = mergeRule{2, []notice.Kind{
+	afterThrottle = mergeRule{least: 3, kinds: []notice.Kind{notice.Done, notice.Message}}
+	afterHold     = mergeRule{least: 2, kinds: []notice.Kind{
 		notice.Done, notice.Failed, notice.Alert, notice.Message, notice.Quiet, notice.Waiting, notice.Reply, notice.Digest,
 	}}
 )
@@ -41,9 +45,9 @@ func (o *Outbox) merge(tx *store.Tx, outlet Outlet, rule mergeRule) error {
 		whole bool
 	}
 	queue, err := store.All(tx, func(w *waiting) []any { return []any{&w.id, &w.kind, &w.whole} },
-		`SELECT d.id, kind, rest IS NOT NULL OR n.notice ->> 'file' IS NOT NULL FROM deliveries d JOIN notices n ON n.id = d.notice
-		WHERE state = 'pending' AND channel = ? AND lane = ? AND due - (grace <> '') * ? <= ? AND kind NOT IN ('status', 'remove') ORDER BY chat, place`,
-		outlet.Section.Name, slowLane, almostDue.Milliseconds(), now())
+		`SELECT d.id, kind, rest IS NOT NULL OR ?5 AND at > ?4 - ?5 OR n.notice ->> 'file' IS NOT NULL FROM deliveries d JOIN notices n ON n.id = d.notice
+		WHERE state = 'pending' AND channel = ?1 AND lane = ?2 AND due - (grace <> '') * ?3 <= ?4 AND kind NOT IN ('status', 'remove') ORDER BY chat, place`,
+		outlet.Section.Name, slowLane, almostDue.Milliseconds(), now(), rule.age.Milliseconds())
 	if err != nil || len(queue) < rule.least {
 		return err
 	}

@@ -52,9 +52,8 @@ func (s *sender) run(ctx context.Context, firstLane, lastLane int) {
 			waited = wait > 0
 			continue
 		} else if waited {
-			// The results of a whole spool leave their grace together.
 			waited = false
-			s.mergeBacklog(firstLane, afterOutage)
+			s.mergeBacklog(firstLane, afterSpool)
 			continue
 		}
 		var failure *channel.Error

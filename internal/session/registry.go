@@ -94,6 +94,13 @@ func (r *Registry) apply(tx *store.Tx, e Event) error {
 	if e.Kind == Closed && e.Process.PID != 0 && before.Process.PID != 0 && e.Process != before.Process {
 		return nil // Another process has resumed it since.
 	}
+	if e.Kind == Opened && before.InTurn() && e.Process != before.Process && before.Process.Gone() {
+		// It was resumed before its death was noticed, and its turn and asks would stay open for ever.
+		if err := r.apply(tx, Event{At: e.At, Host: e.Host, Session: e.Session, Kind: Closed}); err != nil {
+			return err
+		}
+		return r.apply(tx, e)
+	}
 	if before.owesReplyAt(e) {
 		if err := r.release(tx, before, e.At); err != nil {
 			return err

@@ -34,12 +34,14 @@ func TestNoSecretOutlastsItsAskInTheDatabaseFile(t *testing.T) {
 		check(sessions.Report(e))
 	}
 	command := strings.Repeat("curl -u "+token+"\n", 1000)
-	report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: "a", Kind: ask.Approval, Detail: command, Reason: token}})
-	report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: "q", Kind: ask.Questions, Questions: []ask.Question{{Text: token, Detail: token}}}})
+	report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: "a", Kind: ask.Approval, Detail: command, Reason: token, Match: token}})
+	report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: "q", Kind: ask.Questions, Questions: []ask.Question{{Text: token, Detail: token, Several: true, Options: []ask.Option{{Label: token}}}}}})
 	if open, _, _ := ask.Get(db, "a"); open.Detail != command {
 		t.Error("an open ask was changed, so the phone could approve what it did not see")
 	}
-	check(db.Write(func(tx *store.Tx) error { return asks.Answer(tx, "q", ask.Answer{Replies: []ask.Reply{{Text: token}}}) }))
+	check(db.Write(func(tx *store.Tx) error {
+		return asks.Answer(tx, "q", ask.Answer{Replies: []ask.Reply{{Selected: []string{token}, Text: token}}})
+	}))
 	report(session.Event{Kind: session.Finished})
 	report(session.Event{Kind: session.Finished, Text: token, Awaits: map[string]time.Duration{"server": time.Hour}})
 	report(session.Event{Kind: session.Active, Text: "curl -u " + token})
