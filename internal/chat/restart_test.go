@@ -136,3 +136,19 @@ func TestTextForALongClosedCurrentSessionIsNotRerouted(t *testing.T) {
 		w.told("resume old", "prompt old go on")
 	})
 }
+
+func TestWhatWaitedForAFormerOwnerGoesToTheOwnerInstead(t *testing.T) {
+	play(t, rich, func(w *world) {
+		w.open("api")
+		w.send(channel.Inbound{Chat: partner, Text: "show the accounts"})
+		w.phone.with(func() { w.phone.refuse = func(channel.Message) error { return &channel.Error{Class: channel.Held} } })
+		w.finish("api", "the accounts")
+		w.phone.partnerLeft.Store(true)
+		w.phone.with(func() { w.phone.refuse = nil })
+		w.must(w.DB.Write(func(tx *store.Tx) error { return w.Outbox.Release(tx, "phone") }))
+		w.pass(time.Second)
+		if w.shows("the accounts"); len(w.phone.screen(partner)) > 0 {
+			w.Error("the former owner got it")
+		}
+	})
+}

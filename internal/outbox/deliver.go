@@ -33,6 +33,9 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 	if d.releases = s.outbox.releases.Load(); d.chat == "" || d.followsDefault(s.Section.Name) {
 		d.chat = s.Traits().DefaultChat // It may have had none, or a mistyped one, when the notice was posted.
 	}
+	if !s.readdress(&d) {
+		return s.fail(ctx, d, &channel.Error{Class: channel.Refused, Cause: "its chat is no longer an owner's"})
+	}
 	message := channel.Message{ID: d.messageID(), Chat: d.chat}
 	parts := d.rest
 	if message.Notice = s.shape(d); parts == nil {
@@ -66,6 +69,17 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 	}
 	s.noteSend(nil)
 	return nil, s.record(ctx, func(tx *store.Tx) error { return s.accept(tx, d, receipt, parts[1:]) })
+}
+
+// readdress keeps what waited from a chat that has stopped being an owner's. It reports false if no other may have it.
+func (s *sender) readdress(d *delivery) bool {
+	line, isChat := s.Channel.(channel.Chat)
+	usual := s.Traits().DefaultChat
+	if !isChat || usual == "" || d.notice.IsEdit() || line.IsOwnerChat(d.chat) || d.chat == usual && lane(d.notice) != uploadLane {
+		return true
+	}
+	d.chat = usual
+	return line.IsOwnerChat(usual)
 }
 
 // shape gives the notice this channel's detail and, if it is late, its real time.

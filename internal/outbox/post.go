@@ -101,7 +101,9 @@ const noTaker = "no channel takes it"
 type leg struct {
 	to       session.Chat
 	fallback bool
-	dropped  string // Why it goes nowhere.
+	// awaited means that the chat waits for this result of its own prompt.
+	awaited bool
+	dropped string // Why it goes nowhere.
 }
 
 func (o *Outbox) plan(q store.Querier, n notice.Notice, route Route) ([]leg, error) {
@@ -139,6 +141,7 @@ func (o Outlet) leg(n notice.Notice, route Route) (leg, bool) {
 		return l, false
 	case route.To.Channel == name:
 		l.to.ID, l.fallback = cmp.Or(route.To.ID, l.to.ID), false
+		l.awaited = n.Kind == notice.Done || n.Kind == notice.Failed
 	case route.To.Channel != "" && (!l.fallback || n.Kind == notice.Reply), !o.Section.Admits(string(n.Kind)):
 		return l, false
 	case route.Bound.Channel == name:
@@ -177,7 +180,10 @@ func insertLegs(tx *store.Tx, id int64, n notice.Notice, wait time.Duration, leg
 	}
 	hasPrimary := slices.ContainsFunc(legs, func(l leg) bool { return !l.fallback })
 	for _, l := range legs {
-		state, due := Pending, now()+wait.Milliseconds()
+		state, due, in := Pending, now()+wait.Milliseconds(), lane(n)
+		if l.awaited && in == slowLane {
+			in = fastLane
+		}
 		if l.dropped != "" {
 			state = Dropped
 		} else if l.fallback && hasPrimary {
@@ -185,7 +191,7 @@ func insertLegs(tx *store.Tx, id int64, n notice.Notice, wait time.Duration, leg
 		}
 		err := tx.Exec(`INSERT INTO deliveries (notice, channel, chat, lane, place, fallback, state, changed, due, grace, note)
 			VALUES (?1, ?2, ?3, ?4, ?1, ?5, ?6, ?7, ?8, ?9, ?10)`,
-			id, l.to.Channel, l.to.ID, lane(n), l.fallback && hasPrimary, state, now(), due, grace, l.dropped)
+			id, l.to.Channel, l.to.ID, in, l.fallback && hasPrimary, state, now(), due, grace, l.dropped)
 		if err != nil {
 			return err
 		}
@@ -199,6 +205,8 @@ func lane(n notice.Notice) int {
 		return uploadLane
 	case n.Urgent, n.IsAsk(), n.Kind == notice.Reply, n.Kind == notice.Amend:
 		return fastLane
+	case n.Kind == notice.Remove:
+		return fastLane // Or it would delete an awaited result that had overtaken it in its slot.
 	}
 	return slowLane
 }
