@@ -5,12 +5,15 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"earshot/internal/channel"
+	"earshot/internal/config"
 )
 
 func FuzzUpdate(f *testing.F) {
 	f.Add([]byte(`{"update_id":1,"message":{"from":{"id":42},"chat":{"id":42},"text":"a🎉b c","entities":[{"type":"bold","offset":1,"length":3},{"type":"pre","offset":2,"length":4}]}}`))
 	f.Add([]byte(`{"callback_query":{"id":"1","from":{"id":42},"data":"x","message":{"chat":{"id":42}}}}`))
-	b := &bot{settings: &Settings{Owners: []string{"42"}}}
+	b := &bot{env: channel.Env{Config: func() *config.Config { return new(config.Config) }}, settings: &Settings{Owners: []string{"42"}}}
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		said, _ := b.fromOwners(decodeUpdates([]json.RawMessage{raw}), "bot")
 		for _, in := range said {
