@@ -21,9 +21,10 @@ func (c Cursor) behind(head Cursor) bool {
 	return head.Seq > c.Seq || head.Stamp > c.Stamp || c.recreatedIn(head.Generation)
 }
 
-// recreatedIn does not count the step from 0 to 1, which is the first post.
+// recreatedIn counts the step from 0 to 1 only if a message was seen before it: a room from
+// before generations stays at 0 until it is recreated. Otherwise that step is the first post.
 func (c Cursor) recreatedIn(generation uint64) bool {
-	return generation > max(c.Generation, 1)
+	return generation > c.Generation && (generation > 1 || c.Stamp != 0)
 }
 
 // Loss says why messages can no longer be read.
