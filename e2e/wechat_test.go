@@ -100,6 +100,24 @@ func TestWeChatStartsDshInItsWorkspaceWithFullPermission(t *testing.T) {
 	}
 }
 
+func TestWeChatStartsDshInItsCurrentWorkspace(t *testing.T) {
+	d := startDsh(t)
+	d.Turn(d.open(), "an earlier project")
+	current := filepath.Dir(d.box.WriteFile("current project/README", ""))
+	var latest struct{ SessionID string }
+	d.Call("/api/session.create", rig.Args{"cwd": current}, &latest)
+	d.Turn(latest.SessionID, "today's project")
+	phone := pairWeChat(t, d.box)
+	d.model.On("SAVE", rig.Call("write", rig.Args{"file_path": "here.txt", "content": "here"}), rig.Say("Saved it."))
+	phone.Say("/new dsh")
+	phone.Await("current workspace")
+	phone.Say("SAVE")
+	phone.Await("Saved it.")
+	if content, err := os.ReadFile(filepath.Join(current, "here.txt")); string(content) != "here" {
+		t.Errorf("%v; the sessions are %+v", err, d.status().Sessions)
+	}
+}
+
 func TestWeChatMovesAHundredMiBEachWayInLittleMemory(t *testing.T) {
 	d := startDsh(t)
 	d.open()
