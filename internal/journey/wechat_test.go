@@ -317,3 +317,17 @@ func TestWeChatNeedsOnlyItsVariables(t *testing.T) {
 		t.Errorf("the channels are %+v", channels)
 	}
 }
+
+func TestScanningAgainLeavesNtfyAsTheOwnerSetIt(t *testing.T) {
+	t.Parallel()
+	phone, both := wechattest.New(t), ntfytest.New(t).Config()+"\n[[channel]]\ntype = 'wechat'\n"
+	e := testkit.New(t, both)
+	e.Env = append(e.Env, phone.Env()...)
+	for _, wantFallback := range []bool{true, false} {
+		e.Configure(both)
+		phone.Scan(wechattest.Scan{})
+		if e.Run("pair", "wechat"); e.Status().Channels[0].Fallback != wantFallback {
+			t.Errorf("the channels are %+v", e.Status().Channels)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package wechat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,14 +118,17 @@ func (p Pairer) scan(ctx context.Context, section config.Channel, screen ilink.L
 }
 
 func (p Pairer) putInForce(l login, pairing *Pairing) error {
-	if err := p.DB.Write(func(tx *store.Tx) error { return store.Put(tx, loginKey, l) }); err != nil {
+	old, err := store.Get[login](p.DB, loginKey)
+	if err = cmp.Or(err, p.DB.Write(func(tx *store.Tx) error { return store.Put(tx, loginKey, l) })); err != nil {
 		return err
 	}
-	err := p.Settings.Edit(func(file *config.File, now *config.Config) error {
+	err = p.Settings.Edit(func(file *config.File, now *config.Config) error {
 		if i := now.Find(TypeName); i < 0 || now.Channels[i].Implied { // A scan must outlast the variable.
 			file.AddChannel(TypeName)
 		}
-		pairing.MadeFallbacks = file.MakeFallbacks(now, "ntfy")
+		if old.Token == "" || now.Find(TypeName) < 0 { // Scanning again must not undo the owner's choice.
+			pairing.MadeFallbacks = file.MakeFallbacks(now, "ntfy")
+		}
 		return nil
 	})
 	c := p.channel()
