@@ -30,7 +30,7 @@ func TestDoctorNamesEachFaultWithItsCureAndLeaksNothing(t *testing.T) {
 	e.Configure(good)
 	e.Status()
 	e.Configure(good + "colour = 'red'\n")
-	if err := os.Chmod(e.Home.Config(), 0o644); err != nil {
+	if err := os.Chmod(e.Home.Env(), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	result := e.Try("", "doctor")

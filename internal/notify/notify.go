@@ -179,7 +179,7 @@ func (n *Notifier) result(tx *store.Tx, c session.Change) error {
 
 func (n *Notifier) filtersEvents() bool {
 	return slices.ContainsFunc(n.Config().Channels, func(c config.Channel) bool {
-		return c.Admits(string(notice.Status)) && !(c.Admits(string(notice.Done)) && c.Admits(string(notice.Failed)))
+		return c.Admits(string(notice.Status)) && (!c.Admits(string(notice.Done)) || !c.Admits(string(notice.Failed)))
 	})
 }
 
