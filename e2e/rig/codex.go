@@ -42,7 +42,11 @@ trust_level = "trusted"
 `, model.URL, s.Work))
 	s.T.Cleanup(func() {
 		s.signalCodex("daemon-updater.pid", syscall.SIGKILL)
-		s.signalCodex("daemon.pid", syscall.SIGKILL)
+		s.CrashCodex()
+		// The socket itself lies outside the sandbox, behind a link.
+		if socket, err := os.Readlink(filepath.Join(s.Env["CODEX_HOME"], "app-server-control", "app-server-control.sock")); err == nil {
+			_ = os.Remove(socket)
+		}
 	})
 }
 

@@ -14,6 +14,10 @@ import (
 
 // Do implements session.Driver, for each session and for Codex as a whole.
 func (w *watcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
+	// Before the lock, so that a slow server holds up no other host's footer.
+	if command.Verb == session.Answer || !slices.Contains(Host().Can.Verbs, command.Verb) {
+		return session.Result{}, fmt.Errorf("a Codex session cannot %.20s", command.Verb)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ctx.Err() != nil {
@@ -25,10 +29,8 @@ func (w *watcher) Do(ctx context.Context, command session.Command) (session.Resu
 		return w.list(ctx)
 	case session.Start, session.Resume:
 		return w.open(ctx, command)
-	case session.Prompt, session.Wake, session.Steer, session.Inject, session.Stop:
-		return session.Result{}, w.once(ctx, command)
 	}
-	return session.Result{}, fmt.Errorf("a Codex session cannot %.20s", command.Verb)
+	return session.Result{}, w.once(ctx, command)
 }
 
 // once carries out a session's command, unless it is a repeat, as after a restart of the daemon.
@@ -78,6 +80,7 @@ func (w *watcher) say(ctx context.Context, t *thread, command session.Command) e
 	if !t.active {
 		// The next command may come before the server's word that the thread is at work.
 		w.joinTurn(t, turn{ID: started.Turn.ID})
+		t.turn.ours = true
 		w.statusChanged(t, status{"active"})
 	}
 	return nil

@@ -12,7 +12,7 @@ const (
 	// maxMissed is how many of a thread's turns are made up for at once.
 	maxMissed = 10
 	// promptPatience and endPatience are how long the history may lag behind a turn's start and end.
-	promptPatience = time.Second
+	promptPatience = 2 * time.Second
 	endPatience    = 3 * time.Second
 )
 

@@ -77,9 +77,10 @@ func (t turn) end(said string) session.Event {
 func replyOf(items []item) string {
 	var said, plan string
 	for _, it := range items {
-		if it.Type == "agentMessage" {
+		switch it.Type {
+		case "agentMessage":
 			said = cmp.Or(it.Text, said)
-		} else if it.Type == "plan" {
+		case "plan":
 			plan = it.Text
 		}
 	}

@@ -193,6 +193,16 @@ func TestAPromptThatSlipsPastTheSubscriptionIsFound(t *testing.T) {
 	s.ended("person done first", "person done second")
 }
 
+func TestATurnWithNoPromptCountsAsRunning(t *testing.T) {
+	s, thread := joined(t)
+	thread.Complete("first")
+	s.ended("person done first")
+	thread.Begin()
+	s.wait(thread, session.Running)
+	s.do(key(thread), session.Command{Verb: session.Stop})
+	s.ended("machine stopped")
+}
+
 func TestAThreadIsLetGoSoThatItsTerminalsEndShows(t *testing.T) {
 	s, thread := joined(t)
 	thread.Complete("done")

@@ -126,11 +126,6 @@ func (w *watcher) subscribe(t *thread, since time.Time, tries int) {
 	w.joinTurn(t, turn{ID: latest.ID})
 	t.turn.late = true
 	w.joinTurn(t, latest)
-	w.later(promptPatience, func() {
-		if t.turn.id == latest.ID {
-			w.findPrompt(t)
-		}
-	})
 }
 
 // release unsubscribes from a thread that rests.

@@ -24,6 +24,8 @@ type progress struct {
 	prompted, stopping bool
 	// late means that it was joined after its start, so its prompt may have gone by.
 	late bool
+	// ours means that a command began it, so a prompt is sure to come.
+	ours bool
 	// changes has each file change that is in progress, by item: its approval does not repeat them.
 	changes    map[string][]fileChange
 	doing      string
@@ -91,13 +93,17 @@ func (w *watcher) joinTurn(t *thread, seen turn) {
 	if t.turn.id != seen.ID {
 		t.turns++
 		t.turn = progress{id: seen.ID, changes: map[string][]fileChange{}}
+		w.later(promptPatience, func() {
+			if t.turn.id == seen.ID && !t.turn.ours {
+				w.begun(t, time.Time{})
+			}
+		})
 	}
 	for _, it := range seen.Items {
 		if it.Type == "userMessage" {
 			w.prompted(t, it, lately(seen.StartedAt))
-		} else if w.findPrompt(t); !t.turn.prompted {
-			// Codex began it by itself, as towards a goal or to compact the history.
-			w.prompted(t, item{ID: "start"}, lately(seen.StartedAt))
+		} else {
+			w.begun(t, lately(seen.StartedAt))
 		}
 		if it.Status != "inProgress" || it.doing() == "" {
 			continue
@@ -106,6 +112,14 @@ func (w *watcher) joinTurn(t *thread, seen turn) {
 		if t.owner != nil {
 			w.alive(t.owner)
 		}
+	}
+}
+
+// begun reports a turn that has shown no prompt. Codex begins some by itself: towards a goal,
+// to compact the history, or to go on after its server was restarted.
+func (w *watcher) begun(t *thread, at time.Time) {
+	if w.findPrompt(t); !t.turn.prompted {
+		w.prompted(t, item{ID: "start"}, at)
 	}
 }
 
