@@ -107,7 +107,7 @@ func TestIdle(t *testing.T) {
 	e.Run("send", "--wait", "every channel has been used")
 	wechat.Await("every channel")
 	state := e.Status()
-	if len(state.Channels) != 6 {
+	if len(state.Channels)+len(state.Listeners) != 8 {
 		t.Fatalf("%+v", state)
 	}
 	time.Sleep(20 * time.Second)
@@ -116,6 +116,7 @@ func TestIdle(t *testing.T) {
 	time.Sleep(span)
 	row(t, "idle processor time, every channel on", fmt.Sprintf("%.3f%%", 100*float64(processorTime(t, state.PID)-before)/float64(span)), nil, "0.1%")
 	row(t, "idle daemon, every channel on, resident MiB", memoryMiB(t, state.PID, "VmRSS"), nil, "24 (aim 16)")
+	row(t, "of which its own, not the binary's cached pages", memoryMiB(t, state.PID, "RssAnon"), nil, "")
 	binary, err := os.Stat(e.Binary)
 	if err != nil {
 		t.Fatal(err)

@@ -20,7 +20,7 @@ func (a *app) logCommand() *cobra.Command {
 		Example: "  earshot log\n  earshot log --limit 500 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			entries, err := call(cmd.Context(), a.daemon(), api.Log, limit)
+			entries, err := call(cmd.Context(), a.daemonForScript(), api.Log, limit)
 			if err != nil {
 				return err
 			}

@@ -24,7 +24,7 @@ func (a *app) muteCommand() *cobra.Command {
 					return usageError{err}
 				}
 			}
-			until, err := call(cmd.Context(), a.daemon(), api.Mute, span)
+			until, err := call(cmd.Context(), a.daemonForScript(), api.Mute, span)
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  earshot status\n  earshot status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := call(cmd.Context(), a.daemon(), api.Status, link.None{})
+			state, err := call(cmd.Context(), a.daemonForScript(), api.Status, link.None{})
 			if err != nil {
 				return err
 			}

@@ -1,15 +1,19 @@
 package daemon
 
 import (
+	"context"
 	"errors"
+	"runtime/debug"
 	"time"
 
 	"earshot/internal/ask"
 	"earshot/internal/config"
 	"earshot/internal/home"
 	"earshot/internal/journal"
+	"earshot/internal/proc"
 	"earshot/internal/session"
 	"earshot/internal/store"
+	"earshot/internal/wakeup"
 )
 
 // historyLife is how long the log, closed sessions and closed asks are kept.
@@ -30,18 +34,29 @@ func wireUpkeep(p *parts) error {
 	})
 
 	p.tidiers = append(p.tidiers, p.outbox.Tidy, journal.Prune, session.Prune, ask.Prune)
-	started := time.Now()
-	p.every(15*time.Minute, "tidy", func() (err error) {
-		if time.Since(started) < time.Minute {
-			return nil // A client is waiting for the start.
+	p.tasks = append(p.tasks, func(ctx context.Context) {
+		// Neither at once: a client is waiting for the start.
+		if wakeup.Sleep(ctx, 250*time.Millisecond, nil) {
+			proc.ShedCode()
 		}
-		before := time.Now().Add(-historyLife)
-		for _, tidy := range p.tidiers {
-			err = errors.Join(err, p.db.Write(func(tx *store.Tx) error { return tidy(tx, before) }))
+		for wait := 5 * time.Minute; wakeup.Sleep(ctx, wait, nil); wait = 15 * time.Minute {
+			p.tidy()
+			debug.FreeOSMemory()
+			proc.ShedCode()
 		}
-		return errors.Join(err, p.db.Write(store.Shrink))
 	})
 	return nil
+}
+
+func (p *parts) tidy() {
+	before := time.Now().Add(-historyLife)
+	var err error
+	for _, tidy := range p.tidiers {
+		err = errors.Join(err, p.db.Write(func(tx *store.Tx) error { return tidy(tx, before) }))
+	}
+	if err = errors.Join(err, p.db.Write(store.Shrink)); err != nil {
+		p.log.Error("tidy", "err", err)
+	}
 }
 
 func (p *parts) refreshSettings() {

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// ShedCode is left to the system here.
+func ShedCode() {}
