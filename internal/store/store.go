@@ -17,6 +17,9 @@ import (
 	_ "github.com/ncruces/go-sqlite3/driver" // Registers "sqlite3".
 )
 
+// shortLog has the write-ahead log reused early: syncing a file that grows takes longer.
+const shortLog = "wal_autocheckpoint(256)"
+
 // DB is the open database. Reads go through it directly and see what is committed; writes go through Write.
 type DB struct {
 	reader *sql.DB
@@ -48,7 +51,7 @@ func Open(path string) (*DB, error) {
 	_ = file.Close()
 
 	db := &DB{turn: make(chan struct{}, 1), prepared: map[string]*sql.Stmt{}}
-	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)", "secure_delete(on)")); err != nil {
+	if db.pool, err = sql.Open("sqlite3", address(path, "synchronous(full)", "foreign_keys(on)", shortLog, "secure_delete(on)")); err != nil {
 		return nil, err
 	}
 	if db.reader, err = sql.Open("sqlite3", address(path, "query_only(on)")); err != nil {
