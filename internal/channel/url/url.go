@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/url"
+	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -65,6 +67,7 @@ func open(env channel.Env) (channel.Channel, error) {
 		if strings.EqualFold(key, "title") || strings.EqualFold(key, "subject") {
 			s.service.title = nil // The address's own title stays.
 		}
+		delete(s.service.defaults, strings.ToLower(key))
 	}
 	if !s.service.logsIn {
 		if _, err := connect(address); err != nil {
@@ -122,9 +125,10 @@ func (s *sender) Split(n notice.Notice) []channel.Part {
 	if strings.TrimSpace(body) == "" {
 		return nil
 	}
-	if room := s.service.maxText - len(title); len(body) > room {
+	if room := s.service.maxText - s.service.size(title); s.service.size(body) > room {
 		note := s.config().Language.T("\n… (cut to fit)", "\n……（已截断）")
-		body = text.Head(body, room-len(note)) + note
+		fits := sort.Search(room, func(n int) bool { return s.service.size(text.Head(body, n+1)+note) > room })
+		body = text.Head(body, fits) + note
 	}
 	return []channel.Part{{Text: body, Plain: title}}
 }
@@ -182,6 +186,7 @@ func (s *sender) run(c *call, part channel.Part) {
 		}
 	}
 	params := types.Params{}
+	maps.Copy(params, s.service.defaults)
 	if s.service.title != nil {
 		params.SetTitle(s.service.title(part.Plain))
 	}

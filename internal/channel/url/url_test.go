@@ -205,6 +205,31 @@ func TestEachMessageHasItsOwnTitle(t *testing.T) {
 	}
 }
 
+func TestANoticeIsOneMessageThatTheServiceCanShow(t *testing.T) {
+	service, host := serveAll(t)
+	all := addresses(host)
+	sent := func(address, body string) string {
+		t.Helper()
+		if err := channeltest.Send(t.Context(), openAddress(t, address), notice.Notice{Title: "a<b", Body: body}); err != nil {
+			t.Fatal(err)
+		}
+		return service.answer(http.StatusOK)
+	}
+	lines := strings.Repeat("line\n\n", 30)
+	if got := sent(all["discord"], lines); strings.Count(got, `"description"`) != 1 {
+		t.Errorf("Discord was sent %s", got)
+	}
+	if got := sent(all["discord"]+"?splitLines=yes", lines); strings.Count(got, `"description"`) < 30 {
+		t.Errorf("the address's own option was lost: %s", got)
+	}
+	if got := sent(all["slack"], "x"); !strings.HasPrefix(got, `{"text":"a\u0026lt;b"`) {
+		t.Errorf("Slack was sent %s", got)
+	}
+	if got := sent(all["bark"], strings.Repeat("<p>&</p>\n", 270)); len(got) > 3000 || len(got) < 2400 {
+		t.Errorf("Bark was sent %d bytes", len(got))
+	}
+}
+
 func TestTextRingsNoWholeRoom(t *testing.T) {
 	all := addresses("127.0.0.1:1")
 	for scheme, mention := range map[string]string{
