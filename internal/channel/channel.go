@@ -100,4 +100,9 @@ type Env struct {
 	DB      *store.DB
 	Log     *slog.Logger
 	Secrets *secret.Masker
+	// Commands lists the chat's commands, for an app that shows them as a menu. It may be nil.
+	Commands func() []Command
 }
+
+// Command is one of the chat's commands: its name without the slash, and what it does.
+type Command struct{ Name, Help string }

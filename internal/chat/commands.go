@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"earshot/internal/channel"
 	"earshot/internal/config"
 	"earshot/internal/notify"
 	"earshot/internal/session"
@@ -42,6 +43,16 @@ func commands() []command {
 		{"mute", []string{"静音"}, both{" 2h or off", " 2小时 或 关闭"}, both{`drop "done" notices for a while`, "暂时不发完成通知"}, muteCommand},
 		{"help", []string{"start", "帮助"}, both{}, both{"this list", "显示这份帮助"}, helpCommand},
 	}
+}
+
+// Menu lists the commands for an app's menu. A slip of the thumb there sends one at once, so /approve and /deny are left out.
+func Menu(lang text.Lang) (menu []channel.Command) {
+	for _, c := range commands() {
+		if c.name != "approve" && c.name != "deny" && c.name != switchByTitle {
+			menu = append(menu, channel.Command{Name: c.name, Help: lang.T(c.help[0], c.help[1])})
+		}
+	}
+	return menu
 }
 
 func obey(v *visit, typed invocation) error {

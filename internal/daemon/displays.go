@@ -5,6 +5,7 @@ import (
 
 	"earshot/internal/builtin"
 	"earshot/internal/channel"
+	"earshot/internal/chat"
 	"earshot/internal/config"
 	"earshot/internal/mood"
 )
@@ -32,5 +33,8 @@ func typeOf(section config.Channel) channel.Type {
 }
 
 func (p *parts) channelEnv(section config.Channel) channel.Env {
-	return channel.Env{Section: section, Config: p.settings.Get, DB: p.db, Log: p.log.With("channel", section.Name), Secrets: p.secrets}
+	return channel.Env{
+		Section: section, Config: p.settings.Get, DB: p.db, Log: p.log.With("channel", section.Name), Secrets: p.secrets,
+		Commands: func() []channel.Command { return chat.Menu(p.settings.Get().Language) },
+	}
 }

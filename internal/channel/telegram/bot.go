@@ -46,8 +46,9 @@ func (b *bot) Traits() channel.Traits {
 
 // IsOwnerChat admits an owner's private chat, which has the owner's number, and the group that chat_id names.
 // In any other group, Earshot's answers would be read by people whom nobody chose.
-func (b *bot) IsOwnerChat(chat string) bool {
-	return b.settings.isOwner(chat) || len(b.settings.Owners) > 0 && chat == b.settings.ChatID && strings.HasPrefix(chat, "-")
+func (b *bot) IsOwnerChat(place string) bool {
+	chat := chatOf(place)
+	return b.settings.isOwner(chat) || len(b.settings.Owners) > 0 && chat == chatOf(b.settings.ChatID) && strings.HasPrefix(chat, "-")
 }
 
 // Probe finds a wrong token or address, and a webhook that would take the owners' messages.
@@ -71,7 +72,7 @@ const briefCall = 5 * time.Second
 func (b *bot) Typing(ctx context.Context, chat string, on bool) {
 	if on {
 		_ = b.politely(func() error {
-			return b.api.callWithin(ctx, briefCall, "sendChatAction", fields{"chat_id": chatID(chat), "action": "typing"}, nil)
+			return b.api.callWithin(ctx, briefCall, "sendChatAction", inTopic(chat, fields{"chat_id": chatID(chat), "action": "typing"}), nil)
 		})
 	}
 }

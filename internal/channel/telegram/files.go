@@ -40,7 +40,7 @@ func (b *bot) upload(ctx context.Context, m channel.Message) (message sent, err 
 		return message, &channel.Error{Class: channel.Refused, Cause: "Telegram takes only files of 1 byte to 50 MB"}
 	}
 	post := func(caption, mode string) error {
-		form := [][2]string{{"chat_id", m.Chat}, {"caption", caption}, {"parse_mode", mode}}
+		form := [][2]string{{"chat_id", chatOf(m.Chat)}, {"message_thread_id", topicOf(m.Chat)}, {"caption", caption}, {"parse_mode", mode}}
 		return b.api.post(ctx, transferTime(content.Size()), "sendDocument", documentForm(form, file.Name, content), &message)
 	}
 	if err = post(m.Part.Text, "HTML"); dislikesMarkup(err) {

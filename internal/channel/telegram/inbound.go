@@ -16,7 +16,7 @@ func (b *bot) fromOwners(updates []update, botName string) (said []channel.Inbou
 		switch m := u.Message; {
 		case u.Tap != nil && u.Tap.Message != nil && u.Tap.Data != "" && b.admits(u.Tap.From, u.Tap.Message):
 			said = append(said, channel.Inbound{
-				ID: b.settings.botID() + "/tap/" + u.Tap.ID, Chat: number(u.Tap.Message.Chat.ID), User: number(u.Tap.From.ID),
+				ID: b.settings.botID() + "/tap/" + u.Tap.ID, Chat: u.Tap.Message.place(), User: number(u.Tap.From.ID),
 				At: time.Now(), ReplyTo: number(u.Tap.Message.ID), Tap: u.Tap.Data, TapID: u.Tap.ID,
 			})
 		case u.Tap != nil:
@@ -49,7 +49,7 @@ func (b *bot) inbound(m *message, botName string) (in channel.Inbound, meant boo
 	in = channel.Inbound{
 		// Not the update's number: those start again, even for the same bot.
 		ID:       b.settings.botID() + "/" + number(m.Chat.ID) + "/" + number(m.ID),
-		RemoteID: number(m.ID), Chat: number(m.Chat.ID), User: number(m.From.ID), At: time.Unix(m.Date, 0),
+		RemoteID: number(m.ID), Chat: m.place(), User: number(m.From.ID), At: time.Unix(m.Date, 0),
 		Text:  asTyped(m.Text+m.Caption, slices.Concat(m.Entities, m.CaptionEntities)),
 		Quote: m.Quote.Text, Forwarded: bool(m.Forwarded || m.ViaBot),
 		Files: m.files(), Album: m.Album, Unsupported: m.unsupported(b.env.Config().Language),

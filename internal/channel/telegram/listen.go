@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"earshot/internal/channel"
@@ -45,6 +46,7 @@ func (b *bot) Listen(ctx context.Context, ear channel.Ear) {
 		}
 		if err == nil {
 			ear.Polled(nil)
+			l.offerMenu(ctx)
 			if failures = 0; l.offset == 0 && l.wait > 0 {
 				wakeup.Sleep(ctx, max(time.Second-time.Since(began), 1), nil) // A server that ignores the wait.
 			}
@@ -81,6 +83,8 @@ type listener struct {
 	offset    int64
 	wait      time.Duration
 	answering sync.WaitGroup
+	// menu is what the owners' apps were last given.
+	menu atomic.Pointer[[]channel.Command]
 }
 
 func (l *listener) poll(ctx context.Context) (err error) {

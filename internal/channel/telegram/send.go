@@ -22,14 +22,6 @@ func (s sent) receipt() channel.Receipt {
 	return channel.Receipt{RemoteID: number(s.ID)}
 }
 
-// chatID is a chat as a parameter: a number, or a public channel's name.
-func chatID(chat string) any {
-	if strings.HasPrefix(chat, "@") {
-		return chat
-	}
-	return json.Number(chat)
-}
-
 func (b *bot) Send(ctx context.Context, m channel.Message) (receipt channel.Receipt, err error) {
 	failure := b.politely(func() error {
 		receipt, err = b.send(ctx, m)
@@ -60,19 +52,24 @@ func (b *bot) send(ctx context.Context, m channel.Message) (channel.Receipt, err
 			return replaced, err
 		}
 	}
-	var message sent
-	var err error
-	if m.Part.File != nil {
-		message, err = b.upload(ctx, m)
-	} else {
-		// A long notice rings once, when all of it is there.
-		message, err = b.sendText(ctx, "sendMessage", m, fields{"disable_notification": m.Notice.IsEdit() || m.Left > 0})
+	message, err := b.sendNew(ctx, m)
+	if topicIsGone(err) {
+		m.Chat = chatOf(m.Chat)
+		message, err = b.sendNew(ctx, m)
 	}
 	if err == nil && m.Replaces != "" && !m.Notice.IsEdit() {
 		// An edit makes no sound, so a result is a new message. If the old one stays, no harm is done.
 		_ = b.remove(ctx, m)
 	}
 	return message.receipt(), err
+}
+
+func (b *bot) sendNew(ctx context.Context, m channel.Message) (sent, error) {
+	if m.Part.File != nil {
+		return b.upload(ctx, m)
+	}
+	// A long notice rings once, when all of it is there.
+	return b.sendText(ctx, "sendMessage", m, inTopic(m.Chat, fields{"disable_notification": m.Notice.IsEdit() || m.Left > 0}))
 }
 
 func (b *bot) remove(ctx context.Context, m channel.Message) error {

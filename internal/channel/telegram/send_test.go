@@ -209,7 +209,8 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	}
 	for lines, key := range map[string]string{
 		"": "bot_token", "bot_token = '1:SECRET/../x'": "bot_token", "bot_token = '1:SECRET'\nowners = ['@me']": "owners",
-		"bot_token = '1:SECRET'\nowners = [-5]": "owners", "bot_token = '1:SECRET'\nchat_id = 'me'": "chat_id", "bot_token = '1:SECRET'\napi_base = 'x'": "api_base",
+		"bot_token = '1:SECRET'\nchat_id = '-5/x'": "chat_id",
+		"bot_token = '1:SECRET'\nowners = [-5]":    "owners", "bot_token = '1:SECRET'\nchat_id = 'me'": "chat_id", "bot_token = '1:SECRET'\napi_base = 'x'": "api_base",
 	} {
 		if _, err := parse(lines); err == nil || !strings.Contains(err.Error(), key) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q gives %v", lines, err)

@@ -43,10 +43,13 @@ func (s *Settings) Validate() error {
 		}
 		s.Owners[i] = number(id)
 	}
-	if id, err := strconv.ParseInt(s.ChatID, 10, 64); err == nil {
-		s.ChatID = number(id)
+	topic, badTopic := strconv.ParseUint(cmp.Or(topicOf(s.ChatID), "0"), 10, 31)
+	if id, err := strconv.ParseInt(chatOf(s.ChatID), 10, 64); err == nil && badTopic == nil {
+		if s.ChatID = number(id); topic > generalTopic {
+			s.ChatID += "/" + number(int64(topic))
+		}
 	} else if name, isName := strings.CutPrefix(s.ChatID, "@"); s.ChatID != "" && (!isName || !isWord(name)) {
-		return config.Bad("chat_id", "must be a chat's number, or the @name of a public channel")
+		return config.Bad("chat_id", `must be a chat's number, "NUMBER/TOPIC" for a forum's topic, or the @name of a public channel`)
 	}
 	return config.CheckURL("api_base", s.APIBase, "https", "http")
 }

@@ -33,7 +33,9 @@ type message struct {
 		ID   int64  `json:"id"`
 		Type string `json:"type"`
 	} `json:"chat"`
-	Date int64 `json:"date"`
+	Date    int64 `json:"date"`
+	Thread  int64 `json:"message_thread_id"`
+	InTopic bool  `json:"is_topic_message"`
 
 	Text            string   `json:"text"`
 	Entities        []entity `json:"entities"`

@@ -13,7 +13,9 @@ type chat struct {
 	id       int64
 	blocked  bool
 	typing   int
-	messages []*Message // The bot's, deleted ones included.
+	topics   map[int64]bool     // The open ones.
+	menus    map[int64][]string // By the user who sees it; 0 is everyone in the chat.
+	messages []*Message         // The bot's, deleted ones included.
 }
 
 func (c *chat) object() object {
@@ -47,6 +49,8 @@ func (s *Server) dispatch(method string, req request) (any, *Fault) {
 		return true, nil
 	case "answerCallbackQuery":
 		return true, s.answerTap(req)
+	case "setMyCommands":
+		return true, s.setMenu(req)
 	case "getFile":
 		return s.getFile(req.FileID)
 	case "sendMessage", "sendDocument", "sendPhoto", "editMessageText", "deleteMessage", "sendChatAction":
@@ -57,6 +61,7 @@ func (s *Server) dispatch(method string, req request) (any, *Fault) {
 
 func (s *Server) inChat(method string, req request) (any, *Fault) {
 	id, _ := req.ChatID.Int64()
+	topic, _ := req.Topic.Int64()
 	c := s.chats[id]
 	switch {
 	case req.ChatID == "":
@@ -65,6 +70,8 @@ func (s *Server) inChat(method string, req request) (any, *Fault) {
 		return nil, badRequest("chat not found")
 	case c.blocked:
 		return nil, &Fault{Status: http.StatusForbidden, Description: "Forbidden: bot was blocked by the user"}
+	case req.Topic != "" && !c.topics[topic]:
+		return nil, badRequest("message thread not found")
 	case method == "sendChatAction" && req.Action != "typing":
 		return nil, badRequest("wrong parameter action in request")
 	case method == "sendChatAction":
@@ -78,7 +85,7 @@ func (s *Server) inChat(method string, req request) (any, *Fault) {
 		return nil, failure
 	}
 	s.serial++
-	message.ID, message.Chat, message.fromBot = s.serial, id, true
+	message.ID, message.Chat, message.Topic, message.fromBot = s.serial, id, topic, true
 	c.messages = append(c.messages, &message)
 	return s.describe(message), nil
 }
@@ -172,7 +179,7 @@ func (s *Server) describe(m Message) object {
 	if m.fromBot {
 		described["from"] = s.bot()
 	}
-	return described
+	return with(described, inTopic(m.Topic))
 }
 
 func (s *Server) answerTap(req request) *Fault {

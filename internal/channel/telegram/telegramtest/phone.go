@@ -8,9 +8,9 @@ import (
 
 // Phone is one person's app, open at one chat with the bot.
 type Phone struct {
-	server     *Server
-	user, chat int64
-	age        time.Duration
+	server            *Server
+	user, chat, topic int64
+	age               time.Duration
 }
 
 // Owner is the phone that Config pairs.
@@ -29,7 +29,7 @@ func (p Phone) In(id int64) Phone {
 			p.server.chats[id] = &chat{id: id}
 		}
 	})
-	p.chat = id
+	p.chat, p.topic = id, 0
 	return p
 }
 
@@ -49,7 +49,7 @@ func person(id int64) object {
 }
 
 func (p Phone) envelope(id int64) object {
-	return object{"message_id": id, "from": person(p.user), "chat": p.server.chats[p.chat].object(), "date": time.Now().Add(-p.age).Unix()}
+	return with(object{"message_id": id, "from": person(p.user), "chat": p.server.chats[p.chat].object(), "date": time.Now().Add(-p.age).Unix()}, inTopic(p.topic))
 }
 
 // Send sends a message with the given Bot API fields, for what the other methods do not cover.
@@ -58,7 +58,7 @@ func (p Phone) Send(fields map[string]any) (sent Message) {
 	s.change(func() {
 		s.serial++
 		text, _ := fields["text"].(string)
-		sent = Message{ID: s.serial, Chat: p.chat, Text: text, user: p.user}
+		sent = Message{ID: s.serial, Chat: p.chat, Topic: p.topic, Text: text, user: p.user}
 		s.push("message", with(p.envelope(sent.ID), fields))
 	})
 	return sent

@@ -13,6 +13,7 @@ import (
 type request struct {
 	ChatID    json.Number `json:"chat_id"`
 	MessageID json.Number `json:"message_id"`
+	Topic     json.Number `json:"message_thread_id"`
 	Text      string      `json:"text"`
 	ParseMode string      `json:"parse_mode"`
 	Silent    bool        `json:"disable_notification"`
@@ -22,13 +23,19 @@ type request struct {
 	Markup *struct {
 		Keyboard [][]Button `json:"inline_keyboard"`
 	} `json:"reply_markup"`
-	Action  string    `json:"action"`
-	TapID   string    `json:"callback_query_id"`
-	FileID  string    `json:"file_id"`
-	Offset  int64     `json:"offset"`
-	Limit   int       `json:"limit"`
-	Timeout int       `json:"timeout"`
-	Allowed *[]string `json:"allowed_updates"`
+	Action   string                                  `json:"action"`
+	TapID    string                                  `json:"callback_query_id"`
+	FileID   string                                  `json:"file_id"`
+	Offset   int64                                   `json:"offset"`
+	Limit    int                                     `json:"limit"`
+	Timeout  int                                     `json:"timeout"`
+	Allowed  *[]string                               `json:"allowed_updates"`
+	Commands []struct{ Command, Description string } `json:"commands"`
+	Scope    struct {
+		Type string `json:"type"`
+		Chat int64  `json:"chat_id"`
+		User int64  `json:"user_id"`
+	} `json:"scope"`
 
 	upload      *File
 	uploadField string
@@ -77,6 +84,8 @@ func readForm(r *http.Request) (req request, failure *Fault) {
 			req.upload, req.uploadField = &File{Name: part.FileName(), Content: content}, name
 		case name == "chat_id":
 			req.ChatID = json.Number(content)
+		case name == "message_thread_id":
+			req.Topic = json.Number(content)
 		case name == "caption":
 			req.Text = string(content)
 		case name == "parse_mode":

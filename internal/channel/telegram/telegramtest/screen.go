@@ -9,6 +9,7 @@ import (
 // Message is a copy of a message as it was when it was read. IDs rise across all chats and senders.
 type Message struct {
 	ID, Chat int64
+	Topic    int64 // 0 outside a forum's topic.
 	// Text is what the phone shows, or the caption; Raw is what the bot sent, markup included.
 	Text, Raw string
 	Entities  []Entity
