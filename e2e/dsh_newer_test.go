@@ -75,6 +75,16 @@ func TestNewerDshReachesNtfy(t *testing.T) {
 	}
 }
 
+func TestNewerDshOpensALinkOnceItsPageCan(t *testing.T) {
+	box := rig.NewSandbox(t, "node", "earshot")
+	box.Run("earshot", "install", "dsh")
+	got := box.Run("node", filepath.Join(rig.Root(), "e2e/testdata/newer-dsh-page.mjs"),
+		rig.Installed(t, "dsh/node_modules/@deepseek-ai/cordis/lib/index.js"), filepath.Join(box.Home, ".dsh/node_modules/dsh-earshot/client.js"))
+	if want := `{"opened":["wanted"],"hash":""}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestNewerDshCarriesOutCommands(t *testing.T) {
 	box := rig.NewSandbox(t, "earshot")
 	o := ownHost(t, box, "dsh")

@@ -95,14 +95,14 @@
     /**
      * Opens the session that the address names, as soon as the page knows of it.
      * @param {any} ctx
+     * @param {(id: string) => void} open
      */
-    function followLinks(ctx) {
+    function followLinks(ctx, open) {
       function follow() {
         const id = new URLSearchParams(location.hash.slice(1)).get("earshot");
         if (!id || !ctx.sessions.list.getSnapshot().byId?.[id]) return;
         history.replaceState(history.state, "", location.pathname + location.search);
-        if (ctx.sessions.open) ctx.sessions.open(id);
-        else ctx.get("uiWorkspace")?.openSession(id);
+        open(id);
       }
       const unsubscribe = ctx.sessions.list.subscribe(follow);
       addEventListener("hashchange", follow);
@@ -134,7 +134,11 @@
       }
 
       ask("visit");
-      ctx.inject(["sessions"], (/** @type {any} */ scope) => scope.effect(() => followLinks(scope)));
+      ctx.inject(["sessions"], (/** @type {any} */ scope) => {
+        if (scope.sessions.open) scope.effect(() => followLinks(scope, (id) => scope.sessions.open(id)));
+        // In later versions another service opens a session, and it starts after the list does.
+        else scope.inject(["uiWorkspace"], (/** @type {any} */ ui) => ui.effect(() => followLinks(ui, (id) => ui.uiWorkspace.openSession(id))));
+      });
       const section = { name: "settings.section", id: "earshot", order: 90, label: () => "Earshot" };
       ctx.slots.inject(section.name, () => ctx.slots.register(section, () => h(Section, { ask })));
     }
