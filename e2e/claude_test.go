@@ -254,6 +254,58 @@ func TestClaudeWorksWithTheDaemonStoppedOrHung(t *testing.T) {
 	})
 }
 
+// rewrite edits a file of the installed plugins, once the daemon has brought them up to date.
+func (d *claudeDesk) rewrite(file, old, with string) {
+	d.t.Helper()
+	d.status()
+	path := filepath.Join(d.box.Home, ".claude/skills", file)
+	data, err := os.ReadFile(path)
+	if err != nil || !strings.Contains(string(data), old) {
+		d.t.Fatalf("%s lacks %s: %v", file, old, err)
+	}
+	d.box.WriteFile(path, strings.ReplaceAll(string(data), old, with))
+}
+
+func TestClaudeStartsNoReportingHookBesideTheMod(t *testing.T) {
+	d := installClaude(t, true, "")
+	d.rewrite("earshot-hooks/hooks/hooks.json", `[ ! -x \"$0\" ]`, `! touch ours`)
+	d.start("--settings", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch theirs"}]}]}}`)
+	ran := func(mark string) bool {
+		_, err := os.Stat(filepath.Join(d.box.Work, mark))
+		return err == nil
+	}
+	d.model.On("WORK", claudeBash("echo hello"), rig.Say("Worked."))
+	d.Submit("WORK")
+	d.waitLog("Worked.")
+	if ran("ours") || !ran("theirs") {
+		t.Errorf("Earshot's hooks ran: %v; the user's: %v", ran("ours"), ran("theirs"))
+	}
+
+	d.box.Run("claude", "plugin", "disable", "earshot@skills-dir")
+	d.box.Run("claude", "-p", "WORK")
+	if ran("ours") {
+		t.Error("the hooks outlive the plugin that the user disabled")
+	}
+	d.box.Run("claude", "plugin", "enable", "earshot@skills-dir")
+	d.box.Run("claude", "-p", "WORK")
+	if !ran("ours") {
+		t.Error("the hooks are left out where the mod does not report")
+	}
+}
+
+func TestClaudeReportsWhileItsHelperCannotStart(t *testing.T) {
+	d := installClaude(t, true, "")
+	d.rewrite("earshot/hooks/register.js", `"link", "claude"`, `"link", "nothing"`)
+	d.mod = false
+	d.start()
+	d.model.On("WORK", claudeBash("echo hello"), rig.Say("Worked alone."))
+	d.Submit("WORK")
+	d.waitLog("Worked alone.")
+	if idle := d.waitIdle(); idle.Folder != d.box.Work {
+		t.Errorf("the session is %+v", idle)
+	}
+}
+
 func TestClaudeKeepsTheUsersOwnRuleAboveAPreApproval(t *testing.T) {
 	d := installClaude(t, true, "")
 	tool := rig.ClaudeTool("notify_me")
@@ -265,8 +317,9 @@ func TestClaudeKeepsTheUsersOwnRuleAboveAPreApproval(t *testing.T) {
 
 func TestClaudeAcceptsThePluginAndLosesItAgain(t *testing.T) {
 	d := installClaude(t, true, "")
-	plugin := filepath.Join(d.box.Home, ".claude/skills/earshot")
-	d.box.Run("claude", "plugin", "validate", plugin)
+	for _, plugin := range []string{"earshot", "earshot-hooks"} {
+		d.box.Run("claude", "plugin", "validate", filepath.Join(d.box.Home, ".claude/skills", plugin))
+	}
 	if listed := d.box.Run("claude", "plugin", "list"); !strings.Contains(listed, "earshot@skills-dir") {
 		t.Errorf("the plugins are %s", listed)
 	}

@@ -44,3 +44,12 @@ func FindProgram(ctx context.Context, program string) Installation {
 	}
 	return Installation{Found: true}
 }
+
+// RemoveEmpty removes, in order, those of the folders that are empty. A link to a folder is the user's, and stays.
+func RemoveEmpty(folders ...string) {
+	for _, folder := range folders {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
+			_ = os.Remove(folder)
+		}
+	}
+}

@@ -223,12 +223,15 @@ func TestInspectNamesWhatWouldKeepThePluginFromWorking(t *testing.T) {
 	own, site := ownFolder(t.TempDir()), host.Site{Home: home.Dir(t.TempDir())}
 	t.Setenv("CLAUDE_CONFIG_DIR", own.path())
 	t.Setenv("PATH", "")
-	write(t, own.plugin("SKILL.md"), "The user's own.")
-	if _, err := install(t.Context(), site); err == nil {
-		t.Fatal("installed over the user's own skill")
-	}
-	if changes, err := uninstall(t.Context(), site); err != nil || len(changes) > 0 || os.Remove(own.plugin("SKILL.md")) != nil {
-		t.Fatalf("uninstall touched the user's own skill: %v, %v", changes, err)
+	for _, plugin := range plugins() {
+		skill := own.skill(plugin + "/SKILL.md")
+		write(t, skill, "The user's own.")
+		if _, err := install(t.Context(), site); err == nil {
+			t.Fatal("installed over the user's own skill")
+		}
+		if changes, err := uninstall(t.Context(), site); err != nil || len(changes) > 0 || os.Remove(skill) != nil {
+			t.Fatalf("uninstall touched the user's own skill: %v, %v", changes, err)
+		}
 	}
 	if _, err := install(t.Context(), site); err != nil {
 		t.Fatal(err)

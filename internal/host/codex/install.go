@@ -125,9 +125,7 @@ func uninstall(_ context.Context, site host.Site) (changes []string, err error) 
 	})
 	if changed && err == nil {
 		changes = append(changes, "Took Earshot's tools out of "+c.settings()+".")
-		if info, err := os.Lstat(c.Home); err == nil && info.IsDir() {
-			_ = os.Remove(c.Home) // It goes only if nothing else is in it.
-		}
+		host.RemoveEmpty(c.Home)
 	}
 	if err != nil || !connected {
 		return changes, err

@@ -108,11 +108,7 @@ func uninstall(context.Context, host.Site) (changes []string, err error) {
 	if err := os.RemoveAll(h.pluginFolder()); err != nil {
 		return changes, err
 	}
-	// These two go only if nothing else is in them.
-	_ = os.Remove(filepath.Dir(h.pluginFolder()))
-	if info, err := os.Lstat(string(h)); err == nil && info.IsDir() {
-		_ = os.Remove(string(h))
-	}
+	host.RemoveEmpty(filepath.Dir(h.pluginFolder()), string(h))
 	return append(changes, "Removed "+h.pluginFolder()+"."), nil
 }
 

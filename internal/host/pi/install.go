@@ -75,11 +75,9 @@ func uninstall(context.Context, host.Site) ([]string, error) {
 	if err := os.RemoveAll(dir.extension()); err != nil {
 		return nil, err
 	}
-	// The folders above go too, as far as they are empty, real and Pi's own.
-	for _, folder := range []string{dir.path("extensions"), string(dir), filepath.Dir(string(dir))} {
-		if info, err := os.Lstat(folder); err == nil && info.IsDir() && (strings.HasPrefix(folder, string(dir)) || info.Name() == ".pi") {
-			_ = os.Remove(folder)
-		}
+	host.RemoveEmpty(dir.path("extensions"), string(dir))
+	if above := filepath.Dir(string(dir)); filepath.Base(above) == ".pi" {
+		host.RemoveEmpty(above)
 	}
 	return []string{"Removed " + dir.extension() + ". In a running Pi, type /reload."}, nil
 }

@@ -17,6 +17,8 @@ const away = "Earshot's helper is not running; `earshot doctor` says why";
 let token;
 /** @type {string | undefined} */
 let turnId;
+/** Whether the mod has kept the reporting hooks from loading, and so must run them while it has no helper. */
+let replacesHooks = false;
 let lastId = 0;
 let lastRequest = 0;
 /** @type {Map<number, (reply: Reply) => void>} */
@@ -187,6 +189,25 @@ async function standIn($, request, signal) {
   return (await Promise.race([phone, desk])).decision;
 }
 
+/**
+ * Does what a command hook of the plugin earshot-hooks would.
+ * @param {Engine} $ @param {object} input @param {Record<string, string>} [env] @returns {Promise<boolean>} Whether it ran.
+ */
+async function runHook($, input, env) {
+  try {
+    const argv = [site.binary, "hook", "claude", "--home", site.home];
+    return (await $.process.run(argv, { cwd: site.home, env, stdin: JSON.stringify(input), timeoutMs: 10_000 })).exitCode === 0;
+  } catch {
+    return false;
+  }
+}
+
+/** Reports an event that the plugin earshot-hooks listens to. @param {Engine} $ @param {any} e @param {(e: any) => any} next */
+async function report($, e, next) {
+  if (replacesHooks && !token) await runHook($, e, { CLAUDE_PROJECT_DIR: await $.session.root() });
+  return forward($, e, next);
+}
+
 /** @param {Engine} $ @param {any} e @param {(e: any) => any} next */
 function forward($, e, next) {
   // The helper needs a tool's result only to recognise the phone's refusal at its start.
@@ -204,6 +225,11 @@ function forwardCall($, event, e) {
 /** @typedef {($: Engine, e: any, next: ((e: any) => any) & {signal?: AbortSignal}) => any} Handler */
 /** @param {{(event: string, handler: Handler): void, (event: string, matcher: object, handler: Handler): void}} on */
 export function register(on) {
+  // Claude Code waits for each command hook to start, even one with nothing to do.
+  on("plugin.register", { name: "earshot-hooks" }, async ($, e, next) => {
+    replacesHooks = (await $.env.get("CLAUDE_CODE_ENTRYPOINT")) === "cli" && (await runHook($, {}));
+    return next(replacesHooks ? { ...e, provides: { ...e.provides, hooks: [] } } : e);
+  });
   on("session.start", async ($, e, next) => {
     if (e.isInteractive) await new Promise((tried) => keepHelper($, () => tried(undefined)).catch(ignore));
     return next(e);
@@ -236,11 +262,11 @@ export function register(on) {
     }
     return next(e);
   });
-  on("classic.UserPromptSubmit", forward);
-  on("classic.Stop", forward);
-  on("classic.StopFailure", forward);
-  on("classic.Interrupt", forward);
-  on("classic.SubagentStop", forward);
+  on("classic.UserPromptSubmit", report);
+  on("classic.Stop", report);
+  on("classic.StopFailure", report);
+  on("classic.Interrupt", report);
+  on("classic.SubagentStop", report);
 
   on("classic.Elicitation", forward);
   on("session.state", ($, e, next) => {
@@ -268,9 +294,9 @@ export function register(on) {
     forwardCall($, "ToolAllowed", e);
     return next(e);
   });
-  on("classic.PostToolUse", forward);
-  on("classic.PostToolUseFailure", forward);
-  on("classic.PostToolBatch", forward);
+  on("classic.PostToolUse", report);
+  on("classic.PostToolUseFailure", report);
+  on("classic.PostToolBatch", report);
 
   on("command.run", async ($, e, next) => {
     if (!commands.has(e.command)) return next(e);
