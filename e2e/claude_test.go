@@ -54,10 +54,15 @@ func installClaude(t *testing.T, mod bool, settings string) *claudeDesk {
 	return d
 }
 
-func startClaudeWithNtfy(t *testing.T, mod bool) *claudeDesk {
+func installClaudeWithNtfy(t *testing.T, mod bool) *claudeDesk {
 	ntfy := rig.StartNtfy(t)
 	d := installClaude(t, mod, fmt.Sprintf("[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = %q\n", ntfy.URL, claudeTopic))
 	d.ntfy = ntfy
+	return d
+}
+
+func startClaudeWithNtfy(t *testing.T, mod bool) *claudeDesk {
+	d := installClaudeWithNtfy(t, mod)
 	d.start()
 	return d
 }
@@ -267,7 +272,7 @@ func (d *claudeDesk) rewrite(file, old, with string) {
 }
 
 func TestClaudeStartsNoReportingHookBesideTheMod(t *testing.T) {
-	d := installClaude(t, true, "")
+	d := installClaudeWithNtfy(t, true)
 	d.rewrite("earshot-hooks/hooks/hooks.json", `[ ! -x \"$0\" ]`, `! touch ours`)
 	d.start("--settings", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch theirs"}]}]}}`)
 	ran := func(mark string) bool {
@@ -276,7 +281,7 @@ func TestClaudeStartsNoReportingHookBesideTheMod(t *testing.T) {
 	}
 	d.model.On("WORK", claudeBash("echo hello"), rig.Say("Worked."))
 	d.Submit("WORK")
-	d.waitLog("Worked.")
+	d.expect("✅", "Worked.")
 	if ran("ours") || !ran("theirs") {
 		t.Errorf("Earshot's hooks ran: %v; the user's: %v", ran("ours"), ran("theirs"))
 	}
@@ -294,13 +299,13 @@ func TestClaudeStartsNoReportingHookBesideTheMod(t *testing.T) {
 }
 
 func TestClaudeReportsWhileItsHelperCannotStart(t *testing.T) {
-	d := installClaude(t, true, "")
+	d := installClaudeWithNtfy(t, true)
 	d.rewrite("earshot/hooks/register.js", `"link", "claude"`, `"link", "nothing"`)
 	d.mod = false
 	d.start()
 	d.model.On("WORK", claudeBash("echo hello"), rig.Say("Worked alone."))
 	d.Submit("WORK")
-	d.waitLog("Worked alone.")
+	d.expect("✅", "Worked alone.")
 	if idle := d.waitIdle(); idle.Folder != d.box.Work {
 		t.Errorf("the session is %+v", idle)
 	}
