@@ -170,7 +170,7 @@ func (w *world) open(id string) *agent {
 func (a *agent) key() string { return session.Key("dsh", a.id) }
 
 func (a *agent) report(kind session.Kind) {
-	a.must(a.sessions.Report(session.Event{Host: "dsh", Session: a.id, Kind: kind, Folder: "/work/" + a.id}))
+	a.must(a.sessions.Report(session.Event{Host: "dsh", Session: a.id, Kind: kind, Folder: "/src/" + a.id}))
 }
 
 func (a *agent) resume() {
