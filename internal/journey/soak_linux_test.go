@@ -117,7 +117,7 @@ func startSoak(t *testing.T, seed uint64) *soak {
 func (s *soak) underRaceDetector() {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		var err error
-		if s.Binary, err = testkit.Build("earshot-race", "-race", "-trimpath=false"); err != nil {
+		if s.Binary, err = testkit.Build("earshot-race", "-race"); err != nil {
 			s.T.Fatal(err)
 		}
 		s.Env = append(s.Env, "GORACE=atexit_sleep_ms=0")

@@ -40,7 +40,7 @@ func Root() string {
 	return dir
 }
 
-// Build compiles the program as a release is. The go command leaves a binary that is up to date alone,
+// Build compiles the program, stripped as a release is. The go command leaves a binary that is up to date alone,
 // so all the packages of one test run share a single link step.
 func Build(name string, flags ...string) (string, error) {
 	if runtime.GOOS == "windows" {
@@ -55,7 +55,7 @@ func Build(name string, flags ...string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", path}, flags...), "./cmd/earshot")...)
+	build := exec.Command("go", append(append([]string{"build", "-ldflags=-s -w", "-o", path}, flags...), "./cmd/earshot")...)
 	if build.Dir = Root(); !slices.Contains(flags, "-race") {
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
