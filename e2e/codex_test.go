@@ -99,6 +99,22 @@ func TestCodexNoticesAndSilences(t *testing.T) {
 	d.next("✅", d.turn())
 }
 
+func TestCodexTurnThatEndedBeforeItsServerDidIsNotCalledDead(t *testing.T) {
+	d := prepareTUI(t, "codex", false)
+	d.start()
+	gate := d.hold(rig.Say("Finished unwatched."))
+	d.waitSession(session.Running)
+	d.box.Run("earshot", "stop")
+	gate.Release()
+	rig.WaitFor(t, "Codex to record the end", func() bool {
+		return d.box.Try("/bin/sh", "-c", `grep -rq 'task_complete.*Finished unwatched' "$CODEX_HOME/sessions"`).Code == 0
+	})
+	d.Close()
+	d.box.CrashCodex()
+	d.status()
+	d.next("✅", "Finished unwatched.")
+}
+
 func TestCodexAnswersToThePhone(t *testing.T) {
 	d := prepareTUI(t, "codex", true)
 	smsPair(t, d.box)

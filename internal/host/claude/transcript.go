@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
+	"earshot/internal/host"
 	"earshot/internal/session"
 	"earshot/internal/text"
 )
@@ -39,28 +39,9 @@ func (s *summary) read(part []byte, mark string) {
 	}
 }
 
-// readEnd returns the start of a transcript or its end, and nothing if it cannot be read.
-func readEnd(path string, last bool) []byte {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	part, from := make([]byte, min(info.Size(), glimpse)), int64(0)
-	if last {
-		from = info.Size() - int64(len(part))
-	}
-	n, _ := io.ReadFull(io.NewSectionReader(file, from, glimpse), part)
-	return part[:n]
-}
-
 func titleOf(path string) string {
 	var s summary
-	s.read(readEnd(path, true), `-title"`)
+	s.read(host.ReadTail(path, glimpse), `-title"`)
 	return s.title()
 }
 
@@ -98,12 +79,12 @@ func (f ownFolder) sessions() (list []session.Listed) {
 	for _, t := range found[:min(len(found), maxListed)] {
 		// The first folder is the session's; later rows follow the shell's cd.
 		var first, last summary
-		for line := range bytes.Lines(readEnd(t.path, false)) {
+		for line := range bytes.Lines(host.ReadHead(t.path, glimpse)) {
 			if first.read(line, `"cwd"`); first.Folder != "" {
 				break
 			}
 		}
-		last.read(readEnd(t.path, true), "")
+		last.read(host.ReadTail(t.path, glimpse), "")
 		t.Title, t.Folder = text.Line(cmp.Or(last.title(), last.LastPrompt), 200), cmp.Or(first.Folder, last.Folder)
 		if t.Folder != "" {
 			list = append(list, t.Listed)
