@@ -2,7 +2,6 @@ package claude
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"sync"
 
@@ -42,7 +41,7 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 	case session.List:
 		return session.Result{Listed: own.sessions()}, nil
 	case session.Start:
-		command.Session = newUUID()
+		command.Session = headless.NewID()
 	case session.Resume:
 		if !isSessionID(command.Session) {
 			return session.Result{}, fmt.Errorf("%.60q is not the id of a Claude Code session", command.Session)
@@ -87,12 +86,4 @@ func (l *launcher) open(ctx context.Context, own ownFolder, command session.Comm
 		return err
 	}
 	return s.run(ctx, child, command.Folder)
-}
-
-// newUUID makes an id in the form that Claude Code demands of sessions and messages.
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // It never fails.
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

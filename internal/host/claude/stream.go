@@ -121,9 +121,7 @@ func (s *stream) Do(ctx context.Context, command session.Command) (session.Resul
 		s.notes = append(s.notes, command.Text)
 		s.mu.Unlock()
 	case session.Stop:
-		err = s.turns.stop(
-			func() error { return s.request(ctx, object{"subtype": "interrupt"}) },
-			func(id string) error { return s.request(ctx, object{"subtype": "stop_task", "task_id": id}) })
+		return s.stop(ctx)
 	case session.Badge, session.Warn: // It has no desk.
 	default:
 		err = fmt.Errorf("a session of Claude Code cannot %s", command.Verb)
@@ -131,8 +129,21 @@ func (s *stream) Do(ctx context.Context, command session.Command) (session.Resul
 	return session.Result{}, err
 }
 
+// stop also discards the messages that wait to enter, or each would start a turn.
+func (s *stream) stop(ctx context.Context) (result session.Result, err error) {
+	abort := func() error {
+		err := s.request(ctx, object{"subtype": "interrupt", "cancel_queued": true})
+		if err == nil {
+			result.Dropped = s.turns.withdrawAll()
+		}
+		return err
+	}
+	err = s.turns.stop(abort, func(id string) error { return s.request(ctx, object{"subtype": "stop_task", "task_id": id}) })
+	return result, err
+}
+
 func (s *stream) submit(command session.Command) error {
-	id, priority := newUUID(), "later"
+	id, priority := headless.NewID(), "later"
 	if command.Verb == session.Steer {
 		priority = "next"
 	}

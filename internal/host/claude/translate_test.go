@@ -13,6 +13,7 @@ import (
 	"earshot/internal/ask"
 	"earshot/internal/home"
 	"earshot/internal/host"
+	"earshot/internal/host/headless"
 	"earshot/internal/proc"
 	"earshot/internal/session"
 	"earshot/internal/text"
@@ -198,7 +199,7 @@ func write(t *testing.T, path, content string) {
 }
 
 func TestSessionsAreListedFromTheEndsOfTheirTranscripts(t *testing.T) {
-	own, named, plain := ownFolder(t.TempDir()), newUUID(), newUUID()
+	own, named, plain := ownFolder(t.TempDir()), headless.NewID(), headless.NewID()
 	long := strings.Repeat(`{"cwd":"/src/app/sub","text":"`+strings.Repeat("x", 1000)+"\"}\n", 200)
 	write(t, own.path("projects", "a", named+".jsonl"),
 		`{"cwd":"/src/app"}`+"\n"+long+`{"type":"custom-title","customTitle":"Mine"}`+"\n"+`{"type":"ai-title","aiTitle":"Theirs"}`+"\n{torn")

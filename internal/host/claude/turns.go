@@ -169,6 +169,19 @@ func (t *turns) withdraw(id string) {
 	t.take(withID(id))
 }
 
+// withdrawAll forgets every prompt that has not entered, and returns the commands of the phone's.
+func (t *turns) withdrawAll() (ids []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, command := range t.sent {
+		if command.Verb != session.Wake {
+			ids = append(ids, command.ID)
+		}
+	}
+	t.sent = nil
+	return ids
+}
+
 // refuse hears that a queued prompt was turned down. Its sender learns that as a failed turn.
 func (t *turns) refuse(id, why string) {
 	t.mu.Lock()

@@ -30,24 +30,24 @@ func (w *watcher) Do(ctx context.Context, command session.Command) (session.Resu
 	case session.Start, session.Resume:
 		return w.open(ctx, command)
 	}
-	return session.Result{}, w.once(ctx, command)
+	return w.once(ctx, command)
 }
 
 // once carries out a session's command, unless it is a repeat, as after a restart of the daemon.
-func (w *watcher) once(ctx context.Context, command session.Command) error {
+func (w *watcher) once(ctx context.Context, command session.Command) (result session.Result, err error) {
 	const doneKey, remembered = "codex.commands-done", 64
 	done, err := store.Get[[]string](w.DB, doneKey)
 	t := w.threads[command.Session]
 	switch {
 	case err != nil || slices.Contains(done, command.ID):
-		return err
+		return result, err
 	case t == nil:
-		return session.ErrUnreachable
+		return result, session.ErrUnreachable
 	case command.Verb == session.Stop:
-		err = w.interrupt(ctx, t)
+		result.Dropped, err = w.interrupt(ctx, t)
 	case command.Verb == session.Inject && t.active:
 		// The server would have the model answer it, in place of the turn's own reply.
-		return errors.New("a Codex session takes a note only between turns")
+		return result, errors.New("a Codex session takes a note only between turns")
 	case command.Verb == session.Inject:
 		note := object{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": command.Text}}}
 		err = w.rpc.call(ctx, "thread/inject_items", object{"threadId": t.id, "items": []object{note}}, nil)
@@ -55,9 +55,9 @@ func (w *watcher) once(ctx context.Context, command session.Command) error {
 		err = w.say(ctx, t, command)
 	}
 	if err != nil {
-		return err
+		return result, err
 	}
-	return w.DB.Write(func(tx *store.Tx) error {
+	return result, w.DB.Write(func(tx *store.Tx) error {
 		return store.Put(tx, doneKey, append(done[max(len(done)-remembered, 0):], command.ID))
 	})
 }
@@ -87,25 +87,27 @@ func (w *watcher) say(ctx context.Context, t *thread, command session.Command) e
 }
 
 // interrupt also takes back what Earshot has queued, which would otherwise run after some later turn.
-func (w *watcher) interrupt(ctx context.Context, t *thread) error {
+// It returns those commands. An unread steer stays in the conversation.
+func (w *watcher) interrupt(ctx context.Context, t *thread) (dropped []string, err error) {
 	var queue struct {
 		Data []struct{ ID, ClientUserMessageID string }
 	}
 	_ = w.rpc.call(ctx, "thread/queue/list", object{"threadId": t.id}, &queue) // Stopping matters more.
 	for _, queued := range queue.Data {
-		if strings.HasPrefix(queued.ClientUserMessageID, commandMark) {
-			_ = w.rpc.call(ctx, "thread/queue/delete", object{"threadId": t.id, "queuedSubmissionId": queued.ID}, nil)
+		id, ours := strings.CutPrefix(queued.ClientUserMessageID, commandMark)
+		if ours && w.rpc.call(ctx, "thread/queue/delete", object{"threadId": t.id, "queuedSubmissionId": queued.ID}, nil) == nil {
+			dropped = append(dropped, id)
 		}
 	}
 	if w.readInbox(); t.turn.id == "" {
-		return nil
+		return dropped, nil
 	}
 	t.turn.stopping = true
-	err := w.rpc.call(ctx, "turn/interrupt", object{"threadId": t.id, "turnId": t.turn.id}, nil)
+	err = w.rpc.call(ctx, "turn/interrupt", object{"threadId": t.id, "turnId": t.turn.id}, nil)
 	if w.readInbox(); !t.active {
-		return nil // If it was refused, that is because the turn ended by itself.
+		return dropped, nil // If it was refused, that is because the turn ended by itself.
 	}
-	return err
+	return dropped, err
 }
 
 // open starts or resumes a thread for the phone.

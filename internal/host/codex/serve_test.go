@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -270,7 +271,9 @@ func TestCommandsQueueSteerAndStop(t *testing.T) {
 	s.prompt(thread)
 	say(session.Steer, "steer")
 	say(session.Prompt, "taken back")
-	say(session.Stop, "stop")
+	if got := s.do(key(thread), session.Command{ID: "stop", Verb: session.Stop}).Dropped; !slices.Equal(got, []string{"taken back"}) {
+		t.Errorf("the stop dropped %q", got)
+	}
 	s.ended("phone stopped")
 	s.stop()
 	s.start()

@@ -37,12 +37,14 @@ func (d *driver) Do(ctx context.Context, command session.Command) (session.Resul
 			return session.Result{}, err
 		}
 	case session.Stop:
-		d.runs.expectStop()
+		return session.Result{Dropped: d.runs.expectStop()}, d.pi.Call(ctx, string(command.Verb), command, nil)
+	case session.Steer:
+		d.runs.expectSteer(command)
 	case session.Badge:
 		d.runs.keepBadge(command)
 	case session.Warn:
 		command.Text = text.Visible(command.Text)
-	case session.Steer, session.Inject:
+	case session.Inject:
 	default:
 		return session.Result{}, fmt.Errorf("a Pi session cannot %.20s", command.Verb)
 	}
@@ -102,11 +104,25 @@ func (t *translator) dequeue() (command session.Command, due bool) {
 	return command, true
 }
 
-// expectStop also drops the queue: whoever stops a session wants it to rest.
-func (t *translator) expectStop() {
+func (t *translator) expectSteer(command session.Command) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.run.stopAsked, t.queue = t.run.active, nil
+	if t.run.active {
+		t.run.steers = append(t.run.steers, command)
+	}
+}
+
+// expectStop also drops the queue: whoever stops a session wants it to rest. It returns the phone's unread messages.
+func (t *translator) expectStop() (dropped []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, command := range slices.Concat(t.run.steers, t.queue) {
+		if command.Verb != session.Wake {
+			dropped = append(dropped, command.ID)
+		}
+	}
+	t.run.stopAsked, t.run.steers, t.queue = t.run.active, nil, nil
+	return dropped
 }
 
 func (t *translator) keepBadge(command session.Command) {

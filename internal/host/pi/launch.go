@@ -2,7 +2,6 @@ package pi
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -54,20 +53,12 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 	case command.Verb == session.List:
 		return session.Result{Listed: recentSessions(dir)}, nil
 	case command.Verb == session.Start:
-		id = newSessionID()
+		id = headless.NewID()
 		return session.Result{Session: id}, l.launch(ctx, dir, id, command)
 	case command.Verb == session.Resume && id != "" && !strings.HasPrefix(id, "-"):
 		return session.Result{Session: id}, l.launch(ctx, dir, id, command)
 	}
 	return session.Result{}, fmt.Errorf("cannot %.20s a Pi session with the id %.60q", command.Verb, command.Session)
-}
-
-// newSessionID makes a random UUID, as Pi's own ids are UUIDs.
-func newSessionID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func (l *launcher) connected(key string) bool {

@@ -32,6 +32,7 @@ type uiRequest struct {
 
 func (r *relay) onLine(line []byte) {
 	const dialog = "extension_ui_request"
+	r.clearAfterStop(line)
 	var request uiRequest
 	if !bytes.Contains(line, []byte(dialog)) || json.Unmarshal(line, &request) != nil || request.Type != dialog ||
 		!slices.Contains([]string{"select", "confirm", "input", "editor"}, request.Method) {
@@ -43,6 +44,21 @@ func (r *relay) onLine(line []byte) {
 			r.Log.Warn("relay a dialog of Pi's", "err", err)
 		}
 	})
+}
+
+// clearAfterStop empties Pi's queue, as its terminal does. An unread steer would otherwise ride on the next prompt.
+func (r *relay) clearAfterStop(line []byte) {
+	const settled = "agent_settled"
+	var e struct {
+		Type    string
+		Aborted bool
+	}
+	if bytes.Contains(line, []byte(settled)) && json.Unmarshal(line, &e) == nil && e.Type == settled && e.Aborted {
+		r.tasks.Go(func() {
+			<-r.started
+			_ = r.child.Send(map[string]any{"type": "clear_queue"}) // A Pi that has ended has no queue.
+		})
+	}
 }
 
 func (r *relay) relay(request uiRequest) error {

@@ -56,6 +56,8 @@ type run struct {
 	// reply is the assistant's last message.
 	reply event
 	tools []event
+	// steers have been sent, and have not yet entered.
+	steers []session.Command
 }
 
 func (t *translator) listen(conn *adapter.Conn) {
@@ -148,6 +150,9 @@ func (t *translator) messageStarted(e event) {
 			return // It rides along with a prompt, or starts nothing.
 		}
 		origin = session.Machine
+	}
+	if i := slices.IndexFunc(t.run.steers, func(c session.Command) bool { return c.Text == e.Text }); i >= 0 {
+		t.run.steers = slices.Delete(t.run.steers, i, i+1)
 	}
 	t.run.prompted = true
 	t.emit(session.Event{Kind: session.Prompted, Origin: origin, Text: e.Text})

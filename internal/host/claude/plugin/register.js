@@ -29,6 +29,10 @@ const standIns = new Map();
 const dialogs = new Map();
 /** @type {Set<string>} */
 const commands = new Set();
+/** @type {Set<string>} The prompts that wait to enter. */
+const unread = new Set();
+/** @type {Set<string>} Those that waited at the last stop. They cannot be taken back, and each would start a turn. */
+let overtaken = new Set();
 
 function ignore() {}
 
@@ -49,9 +53,11 @@ function call($, type, body) {
   });
 }
 
-/** @param {Engine} $ @param {object} prompt */
+/** @param {Engine} $ @param {{text: string, asUser?: true, wait?: false}} prompt */
 async function submit($, prompt) {
-  const { drop } = await $.prompt.submit(prompt);
+  overtaken.delete(prompt.text);
+  unread.add(prompt.text);
+  const { drop } = await $.prompt.submit(prompt).finally(() => unread.delete(prompt.text));
   if (drop !== undefined) throw new Error(`Claude Code did not take the message: ${drop}`);
 }
 
@@ -70,6 +76,7 @@ async function carryOut($, type, body) {
       return;
     }
     case "stop":
+      overtaken = new Set(unread);
       return turnId && $.turn.abort({ turnId });
     case "stop-task": {
       const { deny } = await $.tool.call({ tool: "TaskStop", task_id: body });
@@ -245,6 +252,7 @@ export function register(on) {
   });
 
   on("prompt.submit", ($, e, next) => {
+    if (e.origin?.kind !== "plugin") overtaken.clear();
     write($, { type: "prompt", body: { text: e.text, origin: e.origin?.kind, joins: e.turnId !== undefined } });
     return next(e);
   });
@@ -252,6 +260,7 @@ export function register(on) {
     if (e.agentId === undefined) {
       turnId = e.turnId;
       write($, { type: "turn.start", body: e });
+      if (overtaken.delete(e.text)) $.turn.abort({ turnId }).catch(ignore);
     }
     return next(e);
   });
