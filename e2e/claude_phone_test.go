@@ -301,7 +301,7 @@ func TestClaudeIsStartedAndResumedFromThePhone(t *testing.T) {
 		t.Error("the session was not resumed")
 	}
 
-	p.box.Run("claude", "-p", "A print run that Earshot never saw")
+	p.box.Run("claude", "-p", "--name", "A print run that Earshot never saw", "Hello")
 	me.WaitAfter(me.Say("/sessions"), "A print run that Earshot")
 }
 

@@ -22,10 +22,9 @@ const (
 
 // summary is what Earshot reads of a transcript's rows.
 type summary struct {
-	Custom     string `json:"customTitle"`
-	Generated  string `json:"aiTitle"`
-	LastPrompt string `json:"lastPrompt"`
-	Folder     string `json:"cwd"`
+	Custom    string `json:"customTitle"`
+	Generated string `json:"aiTitle"`
+	Folder    string `json:"cwd"`
 }
 
 func (s summary) title() string { return cmp.Or(s.Custom, s.Generated) }
@@ -85,7 +84,8 @@ func (f ownFolder) sessions() (list []session.Listed) {
 			}
 		}
 		last.read(host.ReadTail(t.path, glimpse), "")
-		t.Title, t.Folder = text.Line(cmp.Or(last.title(), last.LastPrompt), 200), cmp.Or(first.Folder, last.Folder)
+		// A prompt does not stand in for a title, which appears even in minimal notices.
+		t.Title, t.Folder = text.Line(last.title(), 200), cmp.Or(first.Folder, last.Folder)
 		if t.Folder != "" {
 			list = append(list, t.Listed)
 		}

@@ -212,7 +212,7 @@ func TestSessionsAreListedFromTheEndsOfTheirTranscripts(t *testing.T) {
 	for _, s := range own.sessions() {
 		got = append(got, s.ID+" "+s.Title+" "+s.Folder)
 	}
-	if want := []string{plain + " fix it /b", named + " Mine /src/app"}; !slices.Equal(got, want) {
+	if want := []string{plain + "  /b", named + " Mine /src/app"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if title := titleOf(own.path("projects", "a", named+".jsonl")); title != "Mine" || titleOf(own.path()) != "" {
