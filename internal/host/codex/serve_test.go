@@ -309,3 +309,22 @@ func TestASessionFromThePhoneAsksForPermission(t *testing.T) {
 		})
 	}
 }
+
+func TestAJoinThatIsCutShortLeavesTheMissedTurnsToTheNext(t *testing.T) {
+	s := newStage(t)
+	s.codex.Start()
+	thread := s.codex.Open(object{"cwd": "/src/app"})
+	thread.Begin()
+	thread.Hear("go", false)
+	thread.Complete("missed")
+	var failed sync.Once
+	s.Sessions.Observe(func(tx *store.Tx, c session.Change) (err error) {
+		if c.Event.Kind != session.Opened {
+			failed.Do(func() { err = errors.New("the disk is full") })
+		}
+		// As if the join's own events came long after the turn.
+		return errors.Join(err, store.Put(tx, "session.last-event."+name, time.Now().Add(time.Hour)))
+	})
+	s.start()
+	s.ended("person done missed")
+}

@@ -36,7 +36,11 @@ func (w *watcher) find(id string, since time.Time) *thread {
 		return t
 	}
 	var read struct{ Thread threadInfo }
-	if w.call("thread/read", object{"threadId": id}, &read) != nil || read.Thread.Status.Type == "notLoaded" {
+	err := w.call("thread/read", object{"threadId": id}, &read)
+	if err != nil && !refused(err) {
+		w.failure = err
+	}
+	if err != nil || read.Thread.Status.Type == "notLoaded" {
 		return nil
 	}
 	t := w.adopt(read.Thread)

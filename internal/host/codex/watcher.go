@@ -10,6 +10,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/proc"
 	"earshot/internal/session"
+	"earshot/internal/store"
 	"earshot/internal/version"
 )
 
@@ -57,12 +58,10 @@ func refused(err error) bool {
 func (w *watcher) join(installed time.Time) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// Events are stored a moment after they happen, and their ids make an overlap harmless.
-	lastEvent, err := session.LastEvent(w.DB, name)
+	since, err := w.unwatchedSince(installed)
 	if err != nil {
 		return err
 	}
-	since := slices.MaxFunc([]time.Time{installed, lastEvent.Add(-time.Minute), time.Now().Add(-12 * time.Hour)}, time.Time.Compare)
 
 	hello := object{"clientInfo": object{"name": "earshot", "version": version.Release}, "capabilities": object{"experimentalApi": true}}
 	if err := w.call("initialize", hello, nil); err != nil {
@@ -94,7 +93,30 @@ func (w *watcher) join(installed time.Time) error {
 		w.find(id, since)
 	}
 	w.later(replayPatience, w.closeOrphans)
-	return w.failure
+	if w.failure != nil {
+		return w.failure
+	}
+	return w.DB.Write(func(tx *store.Tx) error { return store.Delete(tx, behindKey) })
+}
+
+const behindKey = "codex.behind-since"
+
+// unwatchedSince is when the gap that a join makes up for began. That is kept until a join has
+// finished, because the events of one that is cut short would make the gap look closed.
+func (w *watcher) unwatchedSince(installed time.Time) (since time.Time, err error) {
+	err = w.DB.Write(func(tx *store.Tx) error {
+		if since, err = store.Get[time.Time](tx, behindKey); err != nil || !since.IsZero() {
+			return err
+		}
+		lastEvent, err := session.LastEvent(tx, name)
+		// Events are stored a moment after they happen, and their ids make an overlap harmless.
+		since = lastEvent.Add(-time.Minute)
+		if lastEvent.IsZero() {
+			since = installed
+		}
+		return errors.Join(err, store.Put(tx, behindKey, since))
+	})
+	return slices.MaxFunc([]time.Time{installed, since, time.Now().Add(-12 * time.Hour)}, time.Time.Compare), err
 }
 
 // run handles what the server says until it goes, the daemon stops, or Codex is no longer wanted.
