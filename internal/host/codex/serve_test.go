@@ -317,10 +317,12 @@ func TestAJoinThatIsCutShortLeavesTheMissedTurnsToTheNext(t *testing.T) {
 	thread.Begin()
 	thread.Hear("go", false)
 	thread.Complete("missed")
-	var failed sync.Once
+	joins := 0
 	s.Sessions.Observe(func(tx *store.Tx, c session.Change) (err error) {
-		if c.Event.Kind != session.Opened {
-			failed.Do(func() { err = errors.New("the disk is full") })
+		if c.Event.Kind == session.Opened || c.Event.Kind == session.Seen {
+			joins++
+		} else if joins == 1 {
+			err = errors.New("the disk is full")
 		}
 		// As if the join's own events came long after the turn.
 		return errors.Join(err, store.Put(tx, "session.last-event."+name, time.Now().Add(time.Hour)))
