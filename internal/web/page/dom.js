@@ -77,7 +77,9 @@ export function outcome() {
   async function of(action) {
     fill(element);
     try {
-      fill(element, (await action()) || "");
+      const words = await action();
+      if (!words) return; // A later action may have spoken meanwhile.
+      fill(element, words);
       element.classList.remove("failed");
     } catch (error) {
       if (error instanceof Error && error.name !== "AbortError") fill(element, error.message);
