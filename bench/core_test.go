@@ -52,6 +52,20 @@ func TestSend(t *testing.T) {
 	}
 }
 
+// A daemon that has been idle has given memory back, and the first call pays for that.
+func TestSendAfterIdle(t *testing.T) {
+	url, settings := push(t, 100*time.Millisecond)
+	e := testkit.New(t, settings)
+	e.Run("send", "--wait", "warm")
+	var ours, theirs []time.Duration
+	for range 7 {
+		time.Sleep(9 * time.Second)
+		theirs = append(theirs, medians(1, curl(t, url))...)
+		ours = append(ours, medians(1, command(t, e, "send", "done"))...)
+	}
+	row(t, "the first send after an idle spell, against curl at 100 ms", median(ours), median(theirs), "")
+}
+
 func TestArrival(t *testing.T) {
 	server := rig.StartNtfy(t)
 	e := testkit.New(t, fmt.Sprintf("[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = 'baseline'\n", server.URL))

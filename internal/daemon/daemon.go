@@ -132,7 +132,7 @@ func (p *parts) buildCore() {
 func (p *parts) every(interval time.Duration, name string, chore func() error) {
 	p.tasks = append(p.tasks, func(ctx context.Context) {
 		failing := false
-		for awake := true; awake; awake = wakeup.Sleep(ctx, interval, nil) {
+		for awake := true; awake; awake = wakeup.Sleep(ctx, wakeup.NextTick(interval), nil) {
 			err := chore()
 			if err != nil && !failing {
 				p.log.Error(name, "err", err)

@@ -10,6 +10,7 @@ import (
 	"earshot/internal/config"
 	"earshot/internal/home"
 	"earshot/internal/journal"
+	"earshot/internal/notify"
 	"earshot/internal/proc"
 	"earshot/internal/session"
 	"earshot/internal/store"
@@ -23,7 +24,7 @@ func wireUpkeep(p *parts) error {
 	p.logSettingsProblem()
 	p.settings.OnChange(func(*config.Config) { p.tools.Changed.Raise() })
 	displaced := home.Watch(p.home.Database())
-	p.every(time.Second, "read the spool", func() error {
+	p.every(notify.Beat, "read the spool", func() error {
 		if displaced() {
 			// What it went on to accept would be lost, and it would take its successor's messages.
 			p.stop()
@@ -34,6 +35,7 @@ func wireUpkeep(p *parts) error {
 	})
 
 	p.tidiers = append(p.tidiers, p.outbox.Tidy, journal.Prune, session.Prune, ask.Prune)
+	p.every(2*notify.Beat, "shrink", p.shrinkWhenIdle())
 	p.tasks = append(p.tasks, func(ctx context.Context) {
 		// Neither at once: a client is waiting for the start.
 		if wakeup.Sleep(ctx, 250*time.Millisecond, nil) {
@@ -41,11 +43,28 @@ func wireUpkeep(p *parts) error {
 		}
 		for wait := 5 * time.Minute; wakeup.Sleep(ctx, wait, nil); wait = 15 * time.Minute {
 			p.tidy()
-			debug.FreeOSMemory()
-			proc.ShedCode()
 		}
 	})
 	return nil
+}
+
+// shrinkWhenIdle returns a chore that gives memory back after each spell of work,
+// and after the collections that Go makes every two minutes even with none.
+func (p *parts) shrinkWhenIdle() func() error {
+	var seen, shrunkAt int64
+	shed := time.Now()
+	return func() error {
+		changes := p.db.Changes()
+		if worked := changes != shrunkAt; changes == seen && (worked || time.Since(shed) > 2*time.Minute) {
+			if worked {
+				debug.FreeOSMemory()
+			}
+			proc.ShedCode()
+			shrunkAt, shed = changes, time.Now()
+		}
+		seen = changes
+		return nil
+	}
 }
 
 func (p *parts) tidy() {

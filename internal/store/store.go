@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -33,6 +34,8 @@ type DB struct {
 
 	mu    sync.Mutex
 	queue []*job
+
+	changes atomic.Int64
 }
 
 // Querier reads: a *DB outside a write, and the *Tx inside one.

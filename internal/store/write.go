@@ -43,6 +43,9 @@ func (db *DB) Write(work func(*Tx) error) error {
 	return nil
 }
 
+// Changes counts the rows that were written, which tells whether the daemon has been idle.
+func (db *DB) Changes() int64 { return db.changes.Load() }
+
 func (db *DB) await(mine *job) {
 	db.turn <- struct{}{}
 	defer func() { <-db.turn }()
@@ -85,7 +88,14 @@ func (db *DB) commit(batch []*job) error {
 	return db.run("COMMIT")
 }
 
-func (db *DB) run(query string) error { return (&Tx{db: db}).Exec(query) }
+// run is Exec for a statement that changes no rows, after which SQLite would repeat the last count.
+func (db *DB) run(query string) error {
+	statement, err := (&Tx{db: db}).prepare(query)
+	if err == nil {
+		_, err = statement.Exec()
+	}
+	return err
+}
 
 func explain(err error) error {
 	if errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) {
@@ -114,7 +124,9 @@ func (tx *Tx) Change(query string, args ...any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return result.RowsAffected()
+	rows, err := result.RowsAffected()
+	tx.db.changes.Add(rows)
+	return rows, err
 }
 
 // Query reads rows, this write's included.

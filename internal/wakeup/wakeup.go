@@ -49,6 +49,12 @@ func Sleep(ctx context.Context, d time.Duration, woken <-chan struct{}) bool {
 	return ctx.Err() == nil
 }
 
+// NextTick is the wait until the clock's next multiple of interval. Chores that use it wake
+// together, and waking is most of what an idle process costs.
+func NextTick(interval time.Duration) time.Duration {
+	return interval - time.Duration(time.Now().UnixNano())%interval
+}
+
 // Backoff is the wait after a run of failures: it doubles from least to most, with jitter.
 func Backoff(least, most time.Duration, failures int) time.Duration {
 	wait := min(least<<min(max(failures-1, 0), 20), most)

@@ -51,7 +51,7 @@ func serve(ctx context.Context, daemon host.Daemon) {
 		} else if !swept {
 			swept = f.sweep(session.Stopped) // Its turns go on without Earshot.
 		}
-		if !wakeup.Sleep(ctx, lookEvery, hurry) {
+		if !wakeup.Sleep(ctx, wakeup.NextTick(lookEvery), hurry) {
 			return
 		}
 	}
