@@ -151,7 +151,7 @@ const abandonedAfter = 24 * time.Hour
 func (d *Desk) Reap(live []session.Session) error {
 	for _, s := range live {
 		abandoned := s.Process.PID == 0 && !s.InTurn() && time.Since(s.Updated) > abandonedAfter
-		if d.Control.Reachable(s.Key) || !abandoned && !s.Process.Gone() {
+		if Find(d.Hosts, s.Host).ClosesOwn || d.Control.Reachable(s.Key) || !abandoned && !s.Process.Gone() {
 			continue
 		}
 		// Its last words may be in the spool, or have come just now.

@@ -34,6 +34,8 @@ type Host struct {
 	Link func(ctx context.Context, dir home.Dir, args []string, in io.Reader, out io.Writer) error
 	// Serve, if set, is the host's part of the daemon. It runs until ctx ends.
 	Serve func(context.Context, Daemon)
+	// ClosesOwn means that Serve closes the sessions whose process has gone, having read how their turns ended.
+	ClosesOwn bool
 }
 
 // Site is where a host is being connected. The host's own folders come from the environment.

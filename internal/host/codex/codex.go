@@ -23,6 +23,6 @@ func Host() host.Host {
 		},
 		Defaults: config.Host{Notify: "on", Detail: config.Full},
 		Inspect:  inspect, Install: install, Uninstall: uninstall, Refresh: refresh,
-		Serve: serve,
+		Serve: serve, ClosesOwn: true,
 	}
 }
