@@ -1,6 +1,8 @@
 # Programs that are not Go modules are installed into .tools/, which git ignores.
 export CGO_ENABLED = 0
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
+# The linter caches findings with their file's path, so a shared cache reports those of other checkouts.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 
 .PHONY: build test race e2e soak bench lint cross package tools
 
