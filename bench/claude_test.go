@@ -5,8 +5,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
@@ -21,23 +19,6 @@ import (
 	"earshot/internal/uplink"
 )
 
-func claudeChannel(server string) string {
-	return fmt.Sprintf("[notify]\ndesk_grace = '0s'\n[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = 'bench'\n", server)
-}
-
-// claudeServer stands in for a push service that answers after a delay.
-func claudeServer(t *testing.T, delay time.Duration) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		select {
-		case <-time.After(delay):
-			fmt.Fprint(w, `{"id":"1"}`)
-		case <-t.Context().Done():
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 func TestClaudeHook(t *testing.T) {
 	// A long session's transcript, whose end the hook reads for the title.
 	transcript := t.TempDir() + "/session.jsonl"
@@ -45,13 +26,13 @@ func TestClaudeHook(t *testing.T) {
 	if err := os.WriteFile(transcript, []byte(rows), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	near, far := claudeServer(t, 0), claudeServer(t, 100*time.Millisecond)
+	near, far := pushServer(t, 0), pushServer(t, 100*time.Millisecond)
 	for _, c := range []struct{ what, channel, baseline, target string }{
 		{"beside curl to loopback", near, near, "≤ 0.8×"},
 		{"beside curl at 100 ms", far, far, "≤ 0.05×"},
-		{"with a channel that never answers, beside curl to loopback", claudeServer(t, time.Hour), near, "≤ 0.8×"},
+		{"with a channel that never answers, beside curl to loopback", pushServer(t, time.Hour), near, "≤ 0.8×"},
 	} {
-		e, stops := testkit.New(t, claudeChannel(c.channel)), 0
+		e, stops := testkit.New(t, ntfyAt(c.channel)), 0
 		e.Status()
 		times := medians(60, func() {
 			stops++
@@ -68,8 +49,8 @@ func TestClaudeHook(t *testing.T) {
 }
 
 func TestMCPCall(t *testing.T) {
-	server := claudeServer(t, 0)
-	e := testkit.New(t, claudeChannel(server))
+	server := pushServer(t, 0)
+	e := testkit.New(t, ntfyAt(server))
 	up := e.Host(uplink.Options{Host: "codex"})
 	up.Report(session.Event{Session: "s", Kind: session.Opened})
 	up.Flush(t.Context())
@@ -94,7 +75,7 @@ func claudeTurn(t *testing.T, connected bool) (term *rig.Terminal, turn func() t
 	model, box := rig.StartModel(t), rig.NewSandbox(t, "earshot")
 	box.UseClaude(model)
 	if connected {
-		box.WriteFile(".earshot/config.toml", claudeChannel(claudeServer(t, 0)))
+		box.WriteFile(".earshot/config.toml", ntfyAt(pushServer(t, 0)))
 		box.Run("earshot", "install", "claude")
 	}
 	model.On("WORK", rig.Call("Bash", rig.Args{"command": "echo hello"}), rig.Say("Done."))
@@ -103,7 +84,7 @@ func claudeTurn(t *testing.T, connected bool) (term *rig.Terminal, turn func() t
 	return term, func() (took time.Duration) {
 		turns++
 		term.Submit("WORK " + strconv.Itoa(turns))
-		rig.WaitFor(t, "the turn's duration", func() bool {
+		testkit.Eventually(t, "the turn's duration", func() bool {
 			recorded := strings.Split(box.Try("/bin/sh", "-c", `grep -h '"subtype":"turn_duration"' "$CLAUDE_CONFIG_DIR"/projects/*/*.jsonl`).Stdout, "\n")
 			var last struct{ DurationMs float64 }
 			if len(recorded) <= turns || json.Unmarshal([]byte(recorded[turns-1]), &last) != nil {

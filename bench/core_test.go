@@ -5,9 +5,7 @@ package bench
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -23,17 +21,6 @@ import (
 	"earshot/internal/testkit"
 )
 
-// push is a server that answers as ntfy does, after a delay.
-func push(t *testing.T, delay time.Duration) (url, settings string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		time.Sleep(delay)
-		fmt.Fprint(w, `{"id":"x"}`)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, fmt.Sprintf("[[channel]]\ntype = 'ntfy'\nserver = %q\ntopic = 'bench-topic'\n", server.URL)
-}
-
 func command(t *testing.T, e *testkit.Earshot, args ...string) func() {
 	return func() { mustRun(t, e.Command(args...)) }
 }
@@ -44,8 +31,8 @@ func TestSend(t *testing.T) {
 		rounds int
 		target string
 	}{{100 * time.Millisecond, 60, "0.05× (aim 0.03×)"}, {0, 300, "0.8× (aim 0.5×)"}} {
-		url, settings := push(t, c.delay)
-		e := testkit.New(t, settings)
+		url := pushServer(t, c.delay)
+		e := testkit.New(t, ntfyAt(url))
 		e.Status()
 		times := medians(c.rounds, command(t, e, "send", "done"), curl(t, url))
 		row(t, fmt.Sprintf("send, against curl to a server that takes %v", c.delay), times[0], times[1], c.target)
@@ -54,8 +41,8 @@ func TestSend(t *testing.T) {
 
 // A daemon that has been idle has given memory back, and the first call pays for that.
 func TestSendAfterIdle(t *testing.T) {
-	url, settings := push(t, 100*time.Millisecond)
-	e := testkit.New(t, settings)
+	url := pushServer(t, 100*time.Millisecond)
+	e := testkit.New(t, ntfyAt(url))
 	e.Run("send", "--wait", "warm")
 	var ours, theirs []time.Duration
 	for range 7 {
@@ -112,7 +99,7 @@ func processorTime(t *testing.T, pid int) (total time.Duration) {
 func TestIdle(t *testing.T) {
 	ntfy, telegram, wechat := ntfytest.New(t), telegramtest.New(t), wechattest.New(t)
 	e := testkit.New(t, fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'bench-token-0123456789'\n[technocore]\norigin = %q\n",
-		rig.FreeAddress(t), technocoretest.NewServer(technocoretest.Settings{}).Listen(t))+
+		testkit.FreeAddress(t), technocoretest.NewServer(technocoretest.Settings{}).Listen(t))+
 		ntfy.Config()+telegram.Config()+wechat.Config()+
 		"[[channel]]\ntype = 'command'\nrun = 'true'\n[[channel]]\ntype = 'openpets'\n"+
 		fmt.Sprintf("[[channel]]\ntype = 'url'\nurl = 'ntfy://%s/url-topic?scheme=http'\n", strings.TrimPrefix(ntfy.URL, "http://")))
@@ -139,8 +126,8 @@ func TestIdle(t *testing.T) {
 }
 
 func TestOtherCommands(t *testing.T) {
-	url, settings := push(t, 0)
-	e := testkit.New(t, settings)
+	url := pushServer(t, 0)
+	e := testkit.New(t, ntfyAt(url))
 	for _, args := range [][]string{
 		{"version"}, {"guide"}, {"status"}, {"log"}, {"mute", "off"}, {"run", "--", "true"}, {"send", "--wait", "x"},
 		{"ui", "--no-open"}, {"pair", "ntfy"}, {"setup"}, {"doctor"}, {"service", "install", "--print"}, {"restart"},

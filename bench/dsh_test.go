@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 func TestDshTurn(t *testing.T) {
@@ -21,7 +22,7 @@ func TestDshTurn(t *testing.T) {
 		}
 		dsh := box.StartDsh()
 		session, ended := dsh.NewSession(), 0
-		rig.WaitFor(t, "the plugin", func() bool { return !connected || strings.Contains(dsh.Slash(session, "/notify usage"), "Usage") })
+		testkit.Eventually(t, "the plugin", func() bool { return !connected || strings.Contains(dsh.Slash(session, "/notify usage"), "Usage") })
 		return func() {
 			ended++
 			dsh.Prompt(session, "hello")

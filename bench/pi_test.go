@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 // connectHost installs a host, and sends each of its turns to ntfy at once.
@@ -21,7 +22,7 @@ func connectHost(box *rig.Sandbox, host string, ntfy *rig.Ntfy) {
 }
 
 func waitForSession(box *rig.Sandbox) {
-	rig.WaitFor(box.T, "the session", func() bool { return strings.Contains(box.Run("earshot", "status", "--json"), `"reachable": true`) })
+	testkit.Eventually(box.T, "the session", func() bool { return strings.Contains(box.Run("earshot", "status", "--json"), `"reachable": true`) })
 }
 
 // Pi runs in RPC mode as the daemon starts it: the extension does what it does in a terminal, and the turn's end is exact.

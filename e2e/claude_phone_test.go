@@ -13,6 +13,7 @@ import (
 	"earshot/e2e/rig"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/technocore/technocoretest"
+	"earshot/internal/testkit"
 )
 
 // claudePhone is Claude Code with a paired Telegram chat.
@@ -144,7 +145,7 @@ func (p claudePhone) neverDenyWhatRan() {
 		p.Submit(trigger)
 		card := p.me.WaitButton("Deny", "touch "+trigger)
 		p.Choose(claudeDialog, "Enter")
-		rig.WaitFor(p.t, "the command to run", func() bool { return p.exists(trigger) })
+		testkit.Eventually(p.t, "the command to run", func() bool { return p.exists(trigger) })
 		return card
 	}
 	card := start("LATE")

@@ -15,6 +15,7 @@ import (
 	"earshot/e2e/rig"
 	"earshot/internal/api"
 	"earshot/internal/session"
+	"earshot/internal/testkit"
 )
 
 const (
@@ -81,7 +82,7 @@ func (d *claudeDesk) status() (state api.State) {
 
 func (d *claudeDesk) waitIdle() (idle api.SessionState) {
 	d.t.Helper()
-	rig.WaitFor(d.t, "one idle session", func() bool {
+	testkit.Eventually(d.t, "one idle session", func() bool {
 		sessions := d.status().Sessions
 		if len(sessions) == 1 {
 			idle = sessions[0]
@@ -98,7 +99,7 @@ func (d *claudeDesk) waitLog(note string) {
 
 func (d *claudeDesk) waitLogCount(note string, count int) {
 	d.t.Helper()
-	rig.WaitFor(d.t, note+" in the log", func() bool {
+	testkit.Eventually(d.t, note+" in the log", func() bool {
 		return strings.Count(d.box.Run("earshot", "log", "--json", "--limit", "1000"), note) >= count
 	})
 }
@@ -107,7 +108,7 @@ func (d *claudeDesk) waitLogCount(note string, count int) {
 func (d *claudeDesk) expect(mark string, parts ...string) {
 	d.t.Helper()
 	var shown []rig.NtfyMessage
-	rig.WaitFor(d.t, fmt.Sprintf("a notice %s %q", mark, parts), func() bool {
+	testkit.Eventually(d.t, fmt.Sprintf("a notice %s %q", mark, parts), func() bool {
 		shown = slices.DeleteFunc(d.ntfy.Messages(claudeTopic), func(m rig.NtfyMessage) bool { return m.Event != "message" })
 		return len(shown) > d.read
 	})
@@ -187,7 +188,7 @@ func TestClaudeNoticesAndSilences(t *testing.T) {
 		m.On("ARM", rig.Call(rig.ClaudeTool("notify_me"), nil), rig.Say("Armed without a dialog."))
 		before := d.waitIdle()
 		d.Submit("/clear")
-		rig.WaitFor(t, "a new session", func() bool { return d.waitIdle().Key != before.Key })
+		testkit.Eventually(t, "a new session", func() bool { return d.waitIdle().Key != before.Key })
 		d.Submit("ARM")
 		d.expect("✅", "Armed without a dialog.")
 		if result := m.WaitResult("ARM", rig.ClaudeTool("notify_me")); !strings.Contains(result, "notified once") {
@@ -247,7 +248,7 @@ func TestClaudeWorksWithTheDaemonStoppedOrHung(t *testing.T) {
 		}
 		work("DELETED")
 		d.Submit("/exit")
-		rig.WaitFor(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
+		testkit.Eventually(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
 		if log := d.box.Run("earshot", "log"); strings.Contains(log, "❌") {
 			t.Errorf("quitting counted as a failure:\n%s", log)
 		}

@@ -13,6 +13,7 @@ import (
 	"earshot/e2e/rig"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/session"
+	"earshot/internal/testkit"
 )
 
 func codexEscalates(command string) rig.Step {
@@ -106,7 +107,7 @@ func TestCodexTurnThatEndedBeforeItsServerDidIsNotCalledDead(t *testing.T) {
 	d.waitSession(session.Running)
 	d.box.Run("earshot", "stop")
 	gate.Release()
-	rig.WaitFor(t, "Codex to record the end", func() bool {
+	testkit.Eventually(t, "Codex to record the end", func() bool {
 		return d.box.Try("/bin/sh", "-c", `grep -rq 'task_complete.*Finished unwatched' "$CODEX_HOME/sessions"`).Code == 0
 	})
 	d.Close()
@@ -194,7 +195,7 @@ func TestCodexIsStartedAndResumedFromThePhone(t *testing.T) {
 	d.wantFile("made-here", true)
 
 	d.box.CrashCodex()
-	rig.WaitFor(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
+	testkit.Eventually(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
 	second := d.script(rig.Say("Resumed."))
 	d.say(second, "Resumed.")
 	if !strings.Contains(d.model.WaitPrompt(second).Text("user"), first) {

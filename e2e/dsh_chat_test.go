@@ -10,6 +10,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/channel/telegram/telegramtest"
+	"earshot/internal/testkit"
 )
 
 // prepareDshChat connects dsh to an Earshot whose only channel is a paired Telegram chat.
@@ -40,7 +41,7 @@ func TestDshIsPromptedAndStoppedFromTelegram(t *testing.T) {
 	gate.WaitReached()
 	me.WaitAfter(me.Say("LATER"), "Queued")
 	me.Say("/steer ASIDE")
-	rig.WaitFor(t, "the steer to reach dsh", func() bool {
+	testkit.Eventually(t, "the steer to reach dsh", func() bool {
 		queued := d.Frames(session, "agent/inbox/spliced")
 		return strings.Contains(string(queued[len(queued)-1].Payload.Event.Data), "ASIDE")
 	})
@@ -157,13 +158,13 @@ func TestDshIsStartedFromTelegramWhenNoneRuns(t *testing.T) {
 	}
 	closed := func() bool { return len(d.status().Sessions) == 0 }
 	d.box.Run("earshot", "restart")
-	rig.WaitFor(t, "dsh to end with the daemon", closed)
+	testkit.Eventually(t, "dsh to end with the daemon", closed)
 	resumes("AFTER-A-RESTART")
 
 	d.Dsh = d.box.StartDsh()
-	rig.WaitFor(t, "Earshot's dsh to make way for the user's", closed)
+	testkit.Eventually(t, "Earshot's dsh to make way for the user's", closed)
 	resumes("IN-MY-OWN")
-	rig.WaitFor(t, "the session in the user's dsh", func() bool {
+	testkit.Eventually(t, "the session in the user's dsh", func() bool {
 		return len(d.Frames(d.model.WaitPrompt("BEGIN").Header.Get("x-deepseek-harness-session-id"), "turn/end")) == 1
 	})
 }

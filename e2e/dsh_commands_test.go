@@ -22,6 +22,7 @@ import (
 	"earshot/internal/session"
 	"earshot/internal/store"
 	"earshot/internal/store/storetest"
+	"earshot/internal/testkit"
 	"earshot/internal/tool"
 )
 
@@ -87,8 +88,8 @@ func ownHost(t *testing.T, box *rig.Sandbox, name string) *hostOwner {
 func (o *hostOwner) try(id string, command session.Command) (session.Result, error) {
 	o.t.Helper()
 	key := strings.TrimSuffix(session.Key(o.host, id), ":")
-	rig.WaitFor(o.t, key+" to connect", func() bool { return o.Control.Reachable(key) })
-	ctx, cancel := context.WithTimeout(context.Background(), rig.Patience)
+	testkit.Eventually(o.t, key+" to connect", func() bool { return o.Control.Reachable(key) })
+	ctx, cancel := context.WithTimeout(context.Background(), testkit.Patience)
 	defer cancel()
 	return o.Control.Do(ctx, key, command)
 }
@@ -115,7 +116,7 @@ func (o *hostOwner) say(id string, verb session.Verb, text string) {
 func (o *hostOwner) ends(outcome session.Outcome, origin session.Origin, text string) {
 	o.t.Helper()
 	var c session.Change
-	rig.WaitFor(o.t, "a turn to end", func() bool {
+	testkit.Eventually(o.t, "a turn to end", func() bool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if len(o.ended) > 0 {
@@ -131,7 +132,7 @@ func (o *hostOwner) ends(outcome session.Outcome, origin session.Origin, text st
 func (o *hostOwner) asked() ask.Record {
 	o.t.Helper()
 	var open []ask.Record
-	rig.WaitFor(o.t, "an ask", func() bool {
+	testkit.Eventually(o.t, "an ask", func() bool {
 		open, _ = ask.Pending(o.DB)
 		return len(open) > 0
 	})
@@ -148,7 +149,7 @@ func (o *hostOwner) answer(r ask.Record, answer ask.Answer, want ask.Outcome) {
 
 func (o *hostOwner) closes(r ask.Record, outcome ask.Outcome, by ask.Side) {
 	o.t.Helper()
-	rig.WaitFor(o.t, "the ask to close", func() bool {
+	testkit.Eventually(o.t, "the ask to close", func() bool {
 		r, _, _ = ask.Get(o.DB, r.ID)
 		return r.State == ask.Closed
 	})
@@ -215,7 +216,7 @@ func TestDshCarriesOutCommands(t *testing.T) {
 
 	// The session must still load with Earshot's messages in its log.
 	d.Stop()
-	rig.WaitFor(t, "dsh to leave", func() bool { return !o.Control.Reachable("dsh") })
+	testkit.Eventually(t, "dsh to leave", func() bool { return !o.Control.Reachable("dsh") })
 	d.Dsh = d.box.StartDsh()
 	d.NewSession()
 	list := o.do("", session.Command{Verb: session.List})

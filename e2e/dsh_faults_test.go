@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 func (d *dshDesk) signal(pid int, signal syscall.Signal) {
@@ -47,7 +48,7 @@ func TestDshVanishingMidTurnIsAFailure(t *testing.T) {
 		gate.WaitReached()
 		end(d.Process)
 		d.expect(title, "❌", 4, "exited in the middle of the turn")
-		rig.WaitFor(t, "its sessions to close", func() bool { return len(d.status().Sessions) == 0 })
+		testkit.Eventually(t, "its sessions to close", func() bool { return len(d.status().Sessions) == 0 })
 	}
 	if failures := d.ntfy.Matching(d.topic, "❌"); len(failures) != 2 {
 		t.Errorf("want one failure for each dsh, got %+v", failures)
@@ -102,7 +103,7 @@ func TestDshWorksWhateverBecomesOfEarshot(t *testing.T) {
 	d.Prompt(session, "SLOW")
 	gate.WaitReached()
 	d.signal(helper, syscall.SIGKILL)
-	rig.WaitFor(t, "a new helper", func() bool { return d.helper() != 0 && d.helper() != helper })
+	testkit.Eventually(t, "a new helper", func() bool { return d.helper() != 0 && d.helper() != helper })
 	gate.Release()
 	arrivesOnce("orphaned")
 
@@ -137,7 +138,7 @@ func TestDshIsConnectedAndDisconnectedWhileItRuns(t *testing.T) {
 	}
 
 	d.box.Run("earshot", "uninstall", "dsh")
-	rig.WaitFor(t, "the helper to end", func() bool { return d.helper() == 0 })
+	testkit.Eventually(t, "the helper to end", func() bool { return d.helper() == 0 })
 	gate.Release()
 	d.WaitFrame(session, "turn/end", 2)
 	d.Turn(session, "AFTERWARDS")

@@ -11,6 +11,7 @@ import (
 	"earshot/e2e/rig"
 	"earshot/internal/ask"
 	"earshot/internal/session"
+	"earshot/internal/testkit"
 )
 
 // newerDsh is the fake of dsh 0.1.2 and later, with the installed plugin loaded and one session open.
@@ -21,11 +22,11 @@ type newerDsh struct {
 }
 
 func startNewerDsh(t *testing.T, box *rig.Sandbox) *newerDsh {
-	process := box.Start("node", filepath.Join(rig.Root(), "e2e/testdata/newer-dsh.mjs"),
+	process := box.Start("node", filepath.Join(testkit.Root(), "e2e/testdata/newer-dsh.mjs"),
 		rig.Installed(t, "dsh/node_modules/@deepseek-ai/cordis/lib/index.js"), filepath.Join(box.Home, ".dsh/node_modules/dsh-earshot/index.js"))
 	n := &newerDsh{t: t, Dsh: rig.Dsh{Process: process, URL: process.WaitOutput(`dsh web: (\S+)/\?token`)[1]}}
 	n.session = n.desk("open", box.Work)
-	rig.WaitFor(t, "Earshot's tools", func() bool { return n.desk("tools", "") != "" })
+	testkit.Eventually(t, "Earshot's tools", func() bool { return n.desk("tools", "") != "" })
 	return n
 }
 
@@ -37,7 +38,7 @@ func (n *newerDsh) desk(action, text string) (result string) {
 
 func (n *newerDsh) waitUntil(action, want string) {
 	n.t.Helper()
-	rig.WaitFor(n.t, action+" to give "+want, func() bool { return strings.HasSuffix(n.desk(action, ""), want) })
+	testkit.Eventually(n.t, action+" to give "+want, func() bool { return strings.HasSuffix(n.desk(action, ""), want) })
 }
 
 func TestNewerDshReachesNtfy(t *testing.T) {
@@ -78,7 +79,7 @@ func TestNewerDshReachesNtfy(t *testing.T) {
 func TestNewerDshOpensALinkOnceItsPageCan(t *testing.T) {
 	box := rig.NewSandbox(t, "node", "earshot")
 	box.Run("earshot", "install", "dsh")
-	got := box.Run("node", filepath.Join(rig.Root(), "e2e/testdata/newer-dsh-page.mjs"),
+	got := box.Run("node", filepath.Join(testkit.Root(), "e2e/testdata/newer-dsh-page.mjs"),
 		rig.Installed(t, "dsh/node_modules/@deepseek-ai/cordis/lib/index.js"), filepath.Join(box.Home, ".dsh/node_modules/dsh-earshot/client.js"))
 	if want := `{"opened":["wanted"],"hash":""}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -110,7 +111,7 @@ func TestNewerDshCarriesOutCommands(t *testing.T) {
 	o.ends(session.Done, session.Person, "Last.")
 
 	n.desk("release", "")
-	rig.WaitFor(t, "the session to close", func() bool { return !o.Control.Reachable(session.Key("dsh", s)) })
+	testkit.Eventually(t, "the session to close", func() bool { return !o.Control.Reachable(session.Key("dsh", s)) })
 	if list := o.do("", session.Command{Verb: session.List}); len(list.Listed) != 1 || list.Listed[0].ID != s {
 		t.Errorf("listed %+v", list)
 	}

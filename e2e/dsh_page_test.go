@@ -11,6 +11,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/e2e/rig/browser"
+	"earshot/internal/testkit"
 )
 
 func TestDshSettingsHaveAnEarshotSection(t *testing.T) {
@@ -37,7 +38,7 @@ func TestDshSettingsHaveAnEarshotSection(t *testing.T) {
 
 	tab.Press("Open Earshot")
 	tab.WaitText("Opened on the computer")
-	rig.WaitFor(t, "the daemon to start a browser", func() bool {
+	testkit.Eventually(t, "the daemon to start a browser", func() bool {
 		opened, _ := os.ReadFile(filepath.Join(d.box.Home, "opened"))
 		return len(opened) > 0
 	})

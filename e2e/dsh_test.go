@@ -13,6 +13,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/api"
+	"earshot/internal/testkit"
 )
 
 // dshDesk is a real dsh that Earshot is connected to, with a real ntfy server as the phone.
@@ -64,7 +65,7 @@ func (d *dshDesk) status() (state api.State) {
 // open opens a session at the desk, and waits until Earshot and the session know of each other.
 func (d *dshDesk) open() string {
 	session := d.NewSession()
-	rig.WaitFor(d.t, "Earshot's commands in dsh", func() bool {
+	testkit.Eventually(d.t, "Earshot's commands in dsh", func() bool {
 		return strings.Contains(d.Slash(session, "/notify usage"), "Usage")
 	})
 	return session
@@ -111,7 +112,7 @@ func (d *dshDesk) only(text string, work func()) {
 
 func (d *dshDesk) logged(text string) {
 	d.t.Helper()
-	rig.WaitFor(d.t, text+" in the log", func() bool { return strings.Contains(d.box.Run("earshot", "log", "--json"), text) })
+	testkit.Eventually(d.t, text+" in the log", func() bool { return strings.Contains(d.box.Run("earshot", "log", "--json"), text) })
 }
 
 // write is a call that needs approval in a read-only session.
@@ -327,7 +328,7 @@ func TestDshLiveStatusIsReplacedOrRemoved(t *testing.T) {
 	d.Prompt(session, "HANG")
 	status = d.ntfy.WaitMessage(d.topic, "Abandoned")
 	d.Cancel(session)
-	rig.WaitFor(t, "the status to be removed", func() bool {
+	testkit.Eventually(t, "the status to be removed", func() bool {
 		messages := d.ntfy.Messages(d.topic)
 		last := messages[len(messages)-1]
 		return last.Event == "message_delete" && last.SequenceID == status.SequenceID

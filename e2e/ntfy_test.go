@@ -29,7 +29,7 @@ func TestNtfyGetsFiveHundredNoticesInOrderAfterAnOutageAndTenKills(t *testing.T)
 			e.Kill()
 		}
 	}
-	rig.WaitFor(t, "the second channel to have them all", func() bool {
+	testkit.Eventually(t, "the second channel to have them all", func() bool {
 		second, _ := os.ReadFile(filepath.Join(e.UserHome, "second"))
 		return !slices.ContainsFunc(want, func(text string) bool { return !strings.Contains(string(second), text) })
 	})
@@ -76,7 +76,7 @@ func TestNtfysOwnLimitsAndRefusalsAreNamedAndLoseNothing(t *testing.T) {
 		for token, cause := range map[string]string{"": "denies access to the topic", "tk_" + strings.Repeat("x", 29): "does not accept the token"} {
 			e := testkit.New(t, ntfyChannel(server, "closed")+fmt.Sprintf("token = %q", token))
 			e.Run("send", "waits")
-			rig.WaitFor(t, cause, func() bool { c := e.Status().Channels[0]; return strings.Contains(c.Cause, cause) && c.Backlog == 1 })
+			testkit.Eventually(t, cause, func() bool { c := e.Status().Channels[0]; return strings.Contains(c.Cause, cause) && c.Backlog == 1 })
 		}
 	})
 }

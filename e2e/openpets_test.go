@@ -9,6 +9,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/channel/openpets/openpetstest"
+	"earshot/internal/testkit"
 )
 
 func TestOpenPetsFakeServesTheOfficialClient(t *testing.T) {
@@ -16,7 +17,7 @@ func TestOpenPetsFakeServesTheOfficialClient(t *testing.T) {
 		app, box := openpetstest.New(t), rig.NewSandbox(t, "node")
 		app.Start(network)
 		box.Env["OPENPETS_DISCOVERY_FILE"] = app.File
-		said := box.Run("node", filepath.Join(rig.Root(), "e2e/testdata/openpets-client.mjs"),
+		said := box.Run("node", filepath.Join(testkit.Root(), "e2e/testdata/openpets-client.mjs"),
 			rig.Installed(t, "openpets", "node_modules", "@open-pets", "client", "dist", "index.js"))
 		if said != "openpets-ipc\ntrue\ntrue\ninvalid_params\n" || fmt.Sprint(app.Shown()) != "[{idle } {success 完成啦！}]" {
 			t.Errorf("over %s the client said %q, and the pet did %v", network, said, app.Shown())

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 // build runs a build tool with this machine's Go caches, and returns its output.
@@ -28,7 +29,7 @@ func build(t *testing.T, dir string, command ...string) string {
 
 func TestAPackageAndABuildFromGitWorkOutsideTheCheckout(t *testing.T) {
 	clone := t.TempDir()
-	build(t, clone, "git", "clone", "--quiet", "file://"+rig.Root(), ".")
+	build(t, clone, "git", "clone", "--quiet", "file://"+testkit.Root(), ".")
 	build(t, clone, "go", "install", "./cmd/earshot")
 
 	// One target is enough here; `make package` builds all six.

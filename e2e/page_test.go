@@ -20,6 +20,7 @@ import (
 	"earshot/e2e/rig/browser"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/channel/wechat/wechattest"
+	"earshot/internal/testkit"
 	"earshot/internal/web"
 )
 
@@ -55,7 +56,7 @@ func (p page) typeInto(card, field, keys string) {
 
 func (p page) find(pattern string) string {
 	var found string
-	rig.WaitFor(p.t, pattern+" on the page", func() bool { found = regexp.MustCompile(pattern).FindString(p.Text()); return found != "" })
+	testkit.Eventually(p.t, pattern+" on the page", func() bool { found = regexp.MustCompile(pattern).FindString(p.Text()); return found != "" })
 	return found
 }
 
@@ -79,7 +80,7 @@ func TestPageWalksThroughSetUpAFaultAndItsCure(t *testing.T) {
 		name, value, _ := strings.Cut(pair, "=")
 		box.Env[name] = value
 	}
-	box.WriteFile(".earshot/config.toml", fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'the-saved-sms-token'\n", rig.FreeAddress(t)))
+	box.WriteFile(".earshot/config.toml", fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'the-saved-sms-token'\n", testkit.FreeAddress(t)))
 	p := openPage(box, t)
 
 	p.WaitText("Make a topic")

@@ -10,6 +10,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/technocore/technocoretest"
+	"earshot/internal/testkit"
 )
 
 const (
@@ -45,7 +46,7 @@ func prepareRooms(t *testing.T, host string, use func(*rig.Sandbox, *rig.Model))
 
 func (d *roomsDesk) waitOutput(want string, args ...string) {
 	d.t.Helper()
-	rig.WaitFor(d.t, fmt.Sprintf("%q from earshot %s", want, args), func() bool {
+	testkit.Eventually(d.t, fmt.Sprintf("%q from earshot %s", want, args), func() bool {
 		return strings.Contains(d.box.Run("earshot", args...), want)
 	})
 }
@@ -90,7 +91,7 @@ func TestRoomsAllModesInDsh(t *testing.T) {
 	session := dsh.NewSession()
 	slash := func(line, want string) {
 		t.Helper()
-		rig.WaitFor(t, fmt.Sprintf("%q from %q", want, line), func() bool {
+		testkit.Eventually(t, fmt.Sprintf("%q from %q", want, line), func() bool {
 			return strings.Contains(dsh.Slash(session, "/technocore-watch "+line), want)
 		})
 	}

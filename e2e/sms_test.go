@@ -14,12 +14,13 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/sms"
+	"earshot/internal/testkit"
 )
 
 // smsPair turns the inbox on and returns the address that the phone posts to.
 func smsPair(t *testing.T, box *rig.Sandbox) string {
 	var pairing sms.Pairing
-	if err := json.Unmarshal([]byte(box.Run("earshot", "pair", "sms", "--no-wait", "--json", "--listen", rig.FreeAddress(t))), &pairing); err != nil {
+	if err := json.Unmarshal([]byte(box.Run("earshot", "pair", "sms", "--no-wait", "--json", "--listen", testkit.FreeAddress(t))), &pairing); err != nil {
 		t.Fatal(err)
 	}
 	return pairing.URL

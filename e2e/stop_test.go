@@ -11,6 +11,7 @@ import (
 	"earshot/e2e/rig"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/store"
+	"earshot/internal/testkit"
 )
 
 // stopOvertakesASteer checks that a steer which the agent had not read starts nothing. Either the phone is told that
@@ -27,12 +28,12 @@ func stopOvertakesASteer(t *testing.T, box *rig.Sandbox, model *rig.Model, me te
 		t.Fatal(err)
 	}
 	defer db.Close()
-	rig.WaitFor(t, "the host to take the steer, of which the chat says nothing", func() bool {
+	testkit.Eventually(t, "the host to take the steer, of which the chat says nothing", func() bool {
 		_, taken, _ := store.One(db, store.Column[int64], `SELECT seq FROM chat_inbox WHERE remote_id = ? AND state = 'done'`, fmt.Sprint(steer.ID))
 		return taken
 	})
 	dropped := me.WaitAfter(me.Say("/stop"), "Stopped").Has("not yet read 1 of")
-	rig.WaitFor(t, "the turn to end", func() bool { return strings.Contains(box.Run("earshot", "status", "--json"), `"idle"`) })
+	testkit.Eventually(t, "the turn to end", func() bool { return strings.Contains(box.Run("earshot", "status", "--json"), `"idle"`) })
 	me.WaitAfter(me.Say("AFRESH"), "Started afresh.")
 	if read := strings.Contains(string(model.WaitPrompt("AFRESH").Body), "an overtaken wish"); read == dropped {
 		t.Errorf("the next turn has the steer: %v, after:\n%s", read, me.Screen())

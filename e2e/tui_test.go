@@ -14,6 +14,7 @@ import (
 	"earshot/internal/api"
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/session"
+	"earshot/internal/testkit"
 )
 
 // tui is the real terminal of Pi or Codex with Earshot installed, and real ntfy or the fake Telegram as the phone.
@@ -86,7 +87,7 @@ func (d *tui) status() (state api.State) {
 // waitSession waits until the latest session is in a state, and takes commands.
 func (d *tui) waitSession(state session.State) (latest api.SessionState) {
 	d.t.Helper()
-	rig.WaitFor(d.t, "a session that is "+string(state), func() bool {
+	testkit.Eventually(d.t, "a session that is "+string(state), func() bool {
 		if sessions := d.status().Sessions; len(sessions) > 0 {
 			latest = sessions[0]
 		}
@@ -97,7 +98,7 @@ func (d *tui) waitSession(state session.State) (latest api.SessionState) {
 
 func (d *tui) waitLog(note string) {
 	d.t.Helper()
-	rig.WaitFor(d.t, note+" in the log", func() bool { return strings.Contains(d.box.Run("earshot", "log", "--json"), note) })
+	testkit.Eventually(d.t, note+" in the log", func() bool { return strings.Contains(d.box.Run("earshot", "log", "--json"), note) })
 }
 
 func (d *tui) signal(pid int, signal syscall.Signal) {
@@ -136,7 +137,7 @@ func (d *tui) hold(last rig.Step) *rig.Gate {
 // next checks the next notice. As they keep their order, that also shows that nothing came before it.
 func (d *tui) next(parts ...string) rig.NtfyMessage {
 	d.t.Helper()
-	rig.WaitFor(d.t, fmt.Sprintf("a notice with %q", parts), func() bool { return len(d.ntfy.Messages(tuiTopic)) > d.read })
+	testkit.Eventually(d.t, fmt.Sprintf("a notice with %q", parts), func() bool { return len(d.ntfy.Messages(tuiTopic)) > d.read })
 	message := d.ntfy.Messages(tuiTopic)[d.read]
 	d.read++
 	if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(message.Text(), part) }) {
@@ -212,7 +213,7 @@ func TestPiAndCodexTakeNotesWakesAndQueuedPrompts(t *testing.T) {
 			o := ownHost(t, d.box, host)
 			d.launch()
 			var live []session.Session
-			rig.WaitFor(t, "the session", func() bool { live, _ = session.Live(o.DB); return len(live) > 0 })
+			testkit.Eventually(t, "the session", func() bool { live, _ = session.Live(o.DB); return len(live) > 0 })
 			id := live[0].ID
 
 			o.say(id, session.Inject, "A note before any turn.")

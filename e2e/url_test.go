@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 func TestURLChannelDeliversToNtfy(t *testing.T) {
@@ -27,7 +28,7 @@ func TestURLChannelDeliversToNtfy(t *testing.T) {
 
 	server.Stop()
 	box.Run("earshot", "send", "during the outage")
-	rig.WaitFor(t, "the outage to show", func() bool { return strings.Contains(box.Try("earshot", "status").Stdout, "refused") })
+	testkit.Eventually(t, "the outage to show", func() bool { return strings.Contains(box.Try("earshot", "status").Stdout, "refused") })
 	if said := box.Try("earshot", "status").Stdout + box.Run("earshot", "log"); strings.Contains(said, topic) {
 		t.Errorf("the topic shows:\n%s", said)
 	}

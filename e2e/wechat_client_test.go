@@ -13,6 +13,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/channel/wechat/wechattest"
+	"earshot/internal/testkit"
 )
 
 // tencentClient returns a copy of Tencent's package, beside a stub of the program that it plugs into.
@@ -36,9 +37,9 @@ func TestWeChatFakeServesTencentsClient(t *testing.T) {
 	fake := wechattest.New(t)
 	fake.Scan(wechattest.Scan{Ignore: true}, wechattest.Scan{Digits: "0042", RedirectTo: strings.TrimPrefix(fake.URL, "http://")})
 	box := rig.NewSandbox(t, "node")
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
-	cmd := box.Command(ctx, "node", filepath.Join(rig.Root(), "e2e/testdata/tencent-client.mjs"), tencentClient(t, box), fake.URL, fake.CDN)
+	cmd := box.Command(ctx, "node", filepath.Join(testkit.Root(), "e2e/testdata/tencent-client.mjs"), tencentClient(t, box), fake.URL, fake.CDN)
 	cmd.Stdin, cmd.Stderr = strings.NewReader("0042\n"), t.Output()
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {

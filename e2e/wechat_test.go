@@ -16,6 +16,7 @@ import (
 
 	"earshot/e2e/rig"
 	"earshot/internal/channel/wechat/wechattest"
+	"earshot/internal/testkit"
 )
 
 // pairWeChat scans a code, types its digits and says the first word, as a new user does.
@@ -58,7 +59,7 @@ func TestWeChatDrivesDsh(t *testing.T) {
 	if reply := phone.Await("Saved them."); strings.Contains(reply.Text, "send-file") {
 		t.Errorf("the marker shows: %q", reply.Text)
 	}
-	rig.WaitFor(t, "the notes on the phone", func() bool {
+	testkit.Eventually(t, "the notes on the phone", func() bool {
 		sent := phone.Sent()
 		return slices.ContainsFunc(sent, func(m wechattest.Sent) bool { return m.Name == "notes.txt" && string(m.Data) == "the notes" })
 	})

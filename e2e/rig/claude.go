@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"earshot/internal/testkit"
 )
 
 // UseClaude puts Claude Code on the sandbox's PATH, points it at the model and skips its first-run screens.
@@ -36,7 +38,7 @@ func (term *Terminal) Choose(text, key string) {
 	term.box.T.Helper()
 	term.WaitText(text)
 	pressed := time.Now().Add(-claudeKeyDelay / 2)
-	WaitFor(term.box.T, strconv.Quote(text)+" to take "+key, func() bool {
+	testkit.Eventually(term.box.T, strconv.Quote(text)+" to take "+key, func() bool {
 		open := strings.Contains(term.Screen(), text)
 		if open && time.Since(pressed) > claudeKeyDelay {
 			term.Press(key)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"earshot/internal/testkit"
+
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 )
@@ -104,7 +106,7 @@ func (d *Dsh) Frames(session, kind string) []DshFrame {
 // WaitFrame waits for the session's nth frame of one type, counting from 1.
 func (d *Dsh) WaitFrame(session, kind string, n int) DshFrame {
 	d.t.Helper()
-	for limit := time.After(Patience); ; {
+	for limit := time.After(testkit.Patience); ; {
 		if frames := d.Frames(session, kind); len(frames) >= n {
 			return frames[n-1]
 		}
@@ -121,7 +123,7 @@ func (d *Dsh) Post(path string, body, out any) {
 	d.t.Helper()
 	encoded, err := json.Marshal(body)
 	must(d.t, err)
-	client := http.Client{Timeout: Patience}
+	client := http.Client{Timeout: testkit.Patience}
 	response, err := client.Post(d.URL+path, "application/json", bytes.NewReader(encoded))
 	must(d.t, err)
 	defer func() { _ = response.Body.Close() }()
@@ -179,7 +181,7 @@ func (d *Dsh) WaitIdle(session string) {
 		SessionID string
 		Running   bool
 	}
-	WaitFor(d.t, "dsh to be idle", func() bool {
+	testkit.Eventually(d.t, "dsh to be idle", func() bool {
 		var list struct{ Items []item }
 		d.Call("/api/session.list", Args{}, &list)
 		return slices.Contains(list.Items, item{SessionID: session})

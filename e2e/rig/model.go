@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"earshot/internal/testkit"
 )
 
 const (
@@ -67,7 +69,7 @@ func (m *Model) Requests() []Request {
 // WaitRequest waits for the first request that match accepts.
 func (m *Model) WaitRequest(what string, match func(Request) bool) Request {
 	m.t.Helper()
-	WaitFor(m.t, what+" to reach the model", func() bool { return slices.ContainsFunc(m.Requests(), match) })
+	testkit.Eventually(m.t, what+" to reach the model", func() bool { return slices.ContainsFunc(m.Requests(), match) })
 	requests := m.Requests()
 	return requests[slices.IndexFunc(requests, match)]
 }

@@ -2,10 +2,11 @@ package rig
 
 import (
 	"encoding/json"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
+
+	"earshot/internal/testkit"
 )
 
 // Ntfy is a real ntfy server on loopback. It keeps its address and its messages over a restart.
@@ -36,7 +37,7 @@ func (m NtfyMessage) Text() string { return m.Title + "\n" + m.Message }
 // StartNtfy starts a server with no request limit to speak of. Flags are added to `ntfy serve`.
 func StartNtfy(t testing.TB, flags ...string) *Ntfy {
 	t.Helper()
-	box, address := NewSandbox(t), FreeAddress(t)
+	box, address := NewSandbox(t), testkit.FreeAddress(t)
 	n := &Ntfy{URL: "http://" + address, box: box}
 	n.args = append([]string{
 		"serve", "--config", box.WriteFile("server.yml", ""), "--listen-http", address,
@@ -47,21 +48,12 @@ func StartNtfy(t testing.TB, flags ...string) *Ntfy {
 	return n
 }
 
-// FreeAddress is a loopback host and port that nothing listens on.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
-}
-
 // Start starts the server again after Stop, and waits until it answers.
 func (n *Ntfy) Start() {
 	t := n.box.T
 	t.Helper()
 	n.process = n.box.Start("ntfy", n.args...)
-	WaitFor(t, "ntfy to start", func() bool {
+	testkit.Eventually(t, "ntfy to start", func() bool {
 		if n.process.Exited() {
 			t.Fatal("ntfy exited")
 		}
@@ -114,7 +106,7 @@ func (n *Ntfy) Matching(topic, text string) []NtfyMessage {
 // WaitMessage waits for the first message whose title or message contains text.
 func (n *Ntfy) WaitMessage(topic, text string) NtfyMessage {
 	n.box.T.Helper()
-	if !eventually(func() bool { return len(n.Matching(topic, text)) > 0 }) {
+	if !testkit.ComesTrue(func() bool { return len(n.Matching(topic, text)) > 0 }) {
 		n.box.T.Fatalf("no ntfy message contains %q; the topic has %+v", text, n.Messages(topic))
 	}
 	return n.Matching(topic, text)[0]

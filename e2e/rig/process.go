@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"earshot/internal/testkit"
 )
 
 // Process is a program running in the background. It is stopped, by its id, when the test ends.
@@ -58,7 +60,7 @@ func (p *Process) Exited() bool {
 func (p *Process) WaitOutput(pattern string) []string {
 	p.t.Helper()
 	re := regexp.MustCompile(pattern)
-	eventually(func() bool { return p.Exited() || re.MatchString(p.Output()) })
+	testkit.ComesTrue(func() bool { return p.Exited() || re.MatchString(p.Output()) })
 	match := re.FindStringSubmatch(p.Output())
 	if match == nil {
 		p.t.Fatalf("%s did not print %q", p.name, pattern)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"earshot/internal/testkit"
 )
 
 // Each real host must understand a tool call, a reply and an error in its own wire format.
@@ -109,5 +111,5 @@ func TestTerminalTypesTextAsItIsAndInheritsNothing(t *testing.T) {
 		t.Fatal("exited early")
 	}
 	term.Press("Enter")
-	WaitFor(t, "the shell to end", term.Exited)
+	testkit.Eventually(t, "the shell to end", term.Exited)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"earshot/internal/testkit"
 )
 
 // Sandbox is one scratch user: a home, a project folder and an environment that inherits nothing.
@@ -34,7 +36,7 @@ func NewSandbox(t testing.TB, programs ...string) *Sandbox {
 	must(t, err)
 	t.Cleanup(func() {
 		// A process that was just told to stop may still be writing here.
-		if !eventually(func() bool { return os.RemoveAll(dir) == nil }) {
+		if !testkit.ComesTrue(func() bool { return os.RemoveAll(dir) == nil }) {
 			t.Errorf("cannot remove %s", dir)
 		}
 	})
@@ -130,7 +132,7 @@ type Result struct {
 // Try runs a program to its end, whatever its exit code.
 func (s *Sandbox) Try(program string, args ...string) Result {
 	s.T.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testkit.Patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := s.Command(ctx, program, args...)

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"sync"
 	"testing"
+
+	"earshot/internal/testkit"
 )
 
 // Step is one response of the scripted model, in no particular wire format.
@@ -72,7 +74,7 @@ func (g *Gate) Hold(step Step) Step {
 // WaitReached waits until a host is waiting at the gate.
 func (g *Gate) WaitReached() {
 	g.t.Helper()
-	WaitFor(g.t, "the host to reach the held step", g.reached.isOpen)
+	testkit.Eventually(g.t, "the host to reach the held step", g.reached.isOpen)
 }
 
 // Release lets the held step through, now and from now on.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"earshot/internal/testkit"
 )
 
 // Terminal is a program running in a real terminal, 200 columns by 50 rows, on a tmux server of its own.
@@ -66,7 +68,7 @@ func (term *Terminal) Submit(line string) {
 	term.box.T.Helper()
 	before := term.Screen()
 	term.Type(line)
-	WaitFor(term.box.T, "the terminal to show "+strconv.Quote(line), func() bool {
+	testkit.Eventually(term.box.T, "the terminal to show "+strconv.Quote(line), func() bool {
 		screen := term.Screen()
 		return screen != before && strings.Contains(withoutSpace(screen), withoutSpace(line))
 	})
@@ -84,13 +86,13 @@ func (term *Terminal) Screen() string {
 // WaitText waits until text is on the screen.
 func (term *Terminal) WaitText(text string) {
 	term.box.T.Helper()
-	WaitFor(term.box.T, strconv.Quote(text)+" on the screen", func() bool { return strings.Contains(term.Screen(), text) })
+	testkit.Eventually(term.box.T, strconv.Quote(text)+" on the screen", func() bool { return strings.Contains(term.Screen(), text) })
 }
 
 // WaitGone waits until text is not on the screen.
 func (term *Terminal) WaitGone(text string) {
 	term.box.T.Helper()
-	WaitFor(term.box.T, strconv.Quote(text)+" to leave the screen", func() bool { return !strings.Contains(term.Screen(), text) })
+	testkit.Eventually(term.box.T, strconv.Quote(text)+" to leave the screen", func() bool { return !strings.Contains(term.Screen(), text) })
 }
 
 // Exited reports whether the program has ended. Its last screen stays readable.
@@ -119,7 +121,7 @@ func (term *Terminal) Close() {
 		return
 	}
 	term.Signal(syscall.SIGHUP)
-	if !eventually(term.Exited) {
+	if !testkit.ComesTrue(term.Exited) {
 		term.Signal(os.Kill)
 	}
 }

@@ -38,7 +38,7 @@ func TestEveryReleasedDatabaseOpensWhole(t *testing.T) {
 			writeSample(t, path)
 			t.Fatalf("%s is new: commit it, and never change it after its release", path)
 		}
-		e := testkit.New(t, settingsWithInboxAndRooms(t, freeAddress(t), technocoretest.NewServer(technocoretest.Settings{})))
+		e := testkit.New(t, settingsWithInboxAndRooms(t, testkit.FreeAddress(t), technocoretest.NewServer(technocoretest.Settings{})))
 		if err := errors.Join(err, home.WriteFile(e.Home.Database(), saved)); err != nil {
 			t.Fatal(err)
 		}
@@ -81,7 +81,7 @@ func emptyTables(t *testing.T, e *testkit.Earshot) (empty []string) {
 
 // writeSample uses every feature through the real binary, and keeps the database.
 func writeSample(t *testing.T, path string) {
-	ntfy, telegram, wechat, inbox := ntfytest.New(t), telegramtest.New(t), wechattest.New(t), freeAddress(t)
+	ntfy, telegram, wechat, inbox := ntfytest.New(t), telegramtest.New(t), wechattest.New(t), testkit.FreeAddress(t)
 	rooms := technocoretest.NewServer(technocoretest.Settings{})
 	e := testkit.New(t, settingsWithInboxAndRooms(t, inbox, rooms)+ntfy.Config()+telegram.Config()+wechat.Config())
 	agent, owner := e.Host(uplink.Options{Host: "dsh"}), telegram.Owner()

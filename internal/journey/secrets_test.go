@@ -5,7 +5,6 @@ package journey
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -20,15 +19,6 @@ import (
 	"earshot/internal/uplink"
 	"earshot/internal/web"
 )
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
 
 // marker is in every secret.
 const marker = "zq9marker"
@@ -84,7 +74,7 @@ func TestNoSecretShowsOnAnyFailurePath(t *testing.T) {
 		fmt.Fprintf(w, `{"ok":false,"ret":-1,"code":%d00,"error_code":%[1]d,"error":%[2]q,"description":%[2]q,"errmsg":%[2]q}`, status.Load(), said)
 	}))
 	defer hostile.Close()
-	witness, inbox := ntfytest.New(t), freeAddress(t)
+	witness, inbox := ntfytest.New(t), testkit.FreeAddress(t)
 	settings := markedSettings(hostile.Listener.Addr().String(), inbox) + witness.Config()
 	e := testkit.New(t, settings)
 	e.Env = append(e.Env, "NTFY_TOKEN=tk_"+marker)

@@ -94,7 +94,7 @@ func TestSoak(t *testing.T) {
 
 func startSoak(t *testing.T, seed uint64) *soak {
 	s := &soak{
-		random: rand.New(rand.NewPCG(seed, 0)), ntfy: ntfytest.New(t), telegram: telegramtest.New(t), wechat: wechattest.New(t), inbox: freeAddress(t),
+		random: rand.New(rand.NewPCG(seed, 0)), ntfy: ntfytest.New(t), telegram: telegramtest.New(t), wechat: wechattest.New(t), inbox: testkit.FreeAddress(t),
 		agents: map[string]*uplink.Uplink{}, anchors: map[string]telegramtest.Message{}, tapped: map[string]bool{},
 		meant: map[string]bool{}, prompted: map[string]int{}, answers: map[string][]bool{},
 	}

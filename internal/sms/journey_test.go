@@ -23,16 +23,6 @@ import (
 	"earshot/internal/testkit"
 )
 
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	socket, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer socket.Close()
-	return socket.Addr().String()
-}
-
 // post returns the status of the answer, or 0 if there was none.
 func post(url, body string) int {
 	response, err := http.Post(url, "application/json", strings.NewReader(body))
@@ -45,7 +35,7 @@ func post(url, body string) int {
 }
 
 func TestFromPairingToACodeInAScript(t *testing.T) {
-	phone, address := ntfytest.New(t), freeAddress(t)
+	phone, address := ntfytest.New(t), testkit.FreeAddress(t)
 	e := testkit.New(t, "# my comment\n"+phone.Config())
 	if off := e.Try("", "sms", "wait"); off.Code != 1 || !strings.Contains(off.Err, "earshot pair sms") {
 		t.Errorf("with the inbox off: %+v", off)
@@ -112,7 +102,7 @@ func TestFromPairingToACodeInAScript(t *testing.T) {
 }
 
 func TestNoAcknowledgedMessageIsLostToKill9(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	e := testkit.New(t, fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'phone-token'\n", address))
 	var acknowledged sync.Map
 	var sent, answered atomic.Int64
@@ -210,7 +200,7 @@ func TestAPairingThatFailsLeavesThePhoneWorking(t *testing.T) {
 	}
 	defer taken.Close()
 	e := testkit.New(t, "")
-	url := testkit.JSON[sms.Pairing](e, "pair", "sms", "--no-wait", "--listen", freeAddress(t)).URL
+	url := testkit.JSON[sms.Pairing](e, "pair", "sms", "--no-wait", "--listen", testkit.FreeAddress(t)).URL
 	if got := e.Try("", "pair", "sms", "--no-wait", "--new-token", "--listen", taken.Addr().String()); got.Code != 1 || !strings.Contains(got.Err, "--listen") {
 		t.Errorf("got %+v", got)
 	}

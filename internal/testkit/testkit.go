@@ -5,18 +5,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"earshot/internal/api"
 	"earshot/internal/home"
@@ -25,47 +19,6 @@ import (
 	"earshot/internal/session"
 	"earshot/internal/uplink"
 )
-
-// Patience is how long anything may take on a busy machine.
-const Patience = 60 * time.Second
-
-// Root is the repository's folder. Tests run somewhere inside it.
-func Root() string {
-	dir, _ := os.Getwd()
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-	}
-	return dir
-}
-
-// Build compiles the program, stripped as a release is. The go command leaves a binary that is up to date alone,
-// so all the packages of one test run share a single link step.
-func Build(name string, flags ...string) (string, error) {
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	path := filepath.Join(Root(), "bin", "test", name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	build := exec.Command("go", append(append([]string{"build", "-ldflags=-s -w", "-o", path}, flags...), "./cmd/earshot")...)
-	if build.Dir = Root(); !slices.Contains(flags, "-race") {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", errors.Join(err, errors.New(string(output)))
-	}
-	return path, nil
-}
-
-var binary = sync.OnceValues(func() (string, error) { return Build("earshot") })
 
 // Earshot is one scratch installation. Its daemon is stopped when the test ends.
 type Earshot struct {
@@ -80,12 +33,8 @@ type Earshot struct {
 // New makes an installation with the given settings, which may be none.
 func New(t testing.TB, settings string) *Earshot {
 	t.Helper()
-	path, err := binary()
-	if err != nil {
-		t.Fatal(err)
-	}
 	userHome := t.TempDir()
-	e := &Earshot{T: t, Binary: path, UserHome: userHome, Home: home.Dir(filepath.Join(userHome, ".earshot"))}
+	e := &Earshot{T: t, Binary: Binary(t), UserHome: userHome, Home: home.Dir(filepath.Join(userHome, ".earshot"))}
 	e.Env = []string{"HOME=" + userHome, "USERPROFILE=" + userHome, "EARSHOT_HOME=" + string(e.Home), "PATH=/usr/bin:/bin"}
 	if settings != "" {
 		e.Configure(settings)
@@ -206,14 +155,4 @@ type DriverFunc func(context.Context, session.Command) (session.Result, error)
 // Do implements session.Driver.
 func (f DriverFunc) Do(ctx context.Context, command session.Command) (session.Result, error) {
 	return f(ctx, command)
-}
-
-// Eventually waits until a condition holds.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }

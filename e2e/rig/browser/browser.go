@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"earshot/e2e/rig"
+	"earshot/internal/testkit"
 )
 
 // Tab is the one tab of a browser with a new profile.
@@ -30,7 +31,7 @@ func Start(box *rig.Sandbox) *Tab {
 		chromedp.ExecPath(rig.Program(t, "chromium")),
 		chromedp.UserDataDir(filepath.Join(box.Dir, "chromium")),
 		chromedp.WindowSize(1280, 800),
-		chromedp.WSURLReadTimeout(rig.Patience),
+		chromedp.WSURLReadTimeout(testkit.Patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-gpu", true),
 		chromedp.Flag("disable-quic", true),
@@ -57,7 +58,7 @@ func Start(box *rig.Sandbox) *Tab {
 // Run runs chromedp actions that must succeed.
 func (b *Tab) Run(actions ...chromedp.Action) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, testkit.Patience)
 	defer cancel()
 	if err := chromedp.Run(ctx, actions...); err != nil {
 		b.t.Fatal(err)
@@ -80,7 +81,7 @@ func (b *Tab) Text() (text string) {
 // WaitText waits until the page shows text.
 func (b *Tab) WaitText(text string) {
 	b.t.Helper()
-	rig.WaitFor(b.t, strconv.Quote(text)+" on the page", func() bool { return strings.Contains(b.Text(), text) })
+	testkit.Eventually(b.t, strconv.Quote(text)+" on the page", func() bool { return strings.Contains(b.Text(), text) })
 }
 
 // Press clicks the button with this label, once there is one.
@@ -88,7 +89,7 @@ func (b *Tab) Press(label string) {
 	b.t.Helper()
 	click := `[...document.querySelectorAll("button")].filter((b) => b.innerText.trim() === ` + strconv.Quote(label) +
 		` && !b.disabled).slice(0, 1).map((b) => b.click()).length > 0`
-	rig.WaitFor(b.t, "the button "+strconv.Quote(label), func() (clicked bool) {
+	testkit.Eventually(b.t, "the button "+strconv.Quote(label), func() (clicked bool) {
 		b.Run(chromedp.Evaluate(click, &clicked))
 		return clicked
 	})
