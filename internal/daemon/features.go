@@ -17,6 +17,7 @@ func features() []func(*parts) error {
 		wirePush,
 		// These two come last: the channels start at once, so all that they call must be there.
 		wireUpkeep,
+		wireMemory,
 		wireChannels,
 	}
 }

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"earshot/internal/ask"
@@ -11,7 +10,6 @@ import (
 	"earshot/internal/home"
 	"earshot/internal/journal"
 	"earshot/internal/notify"
-	"earshot/internal/proc"
 	"earshot/internal/session"
 	"earshot/internal/store"
 	"earshot/internal/wakeup"
@@ -35,36 +33,12 @@ func wireUpkeep(p *parts) error {
 	})
 
 	p.tidiers = append(p.tidiers, p.outbox.Tidy, journal.Prune, session.Prune, ask.Prune)
-	p.every(2*notify.Beat, "shrink", p.shrinkWhenIdle())
 	p.tasks = append(p.tasks, func(ctx context.Context) {
-		// Neither at once: a client is waiting for the start.
-		if wakeup.Sleep(ctx, 250*time.Millisecond, nil) {
-			proc.ShedCode()
-		}
 		for wait := 5 * time.Minute; wakeup.Sleep(ctx, wait, nil); wait = 15 * time.Minute {
 			p.tidy()
 		}
 	})
 	return nil
-}
-
-// shrinkWhenIdle returns a chore that gives memory back after each spell of work,
-// and after the collections that Go makes every two minutes even with none.
-func (p *parts) shrinkWhenIdle() func() error {
-	var seen, shrunkAt int64
-	shed := time.Now()
-	return func() error {
-		changes := p.db.Changes()
-		if worked := changes != shrunkAt; changes == seen && (worked || time.Since(shed) > 2*time.Minute) {
-			if worked {
-				debug.FreeOSMemory()
-			}
-			proc.ShedCode()
-			shrunkAt, shed = changes, time.Now()
-		}
-		seen = changes
-		return nil
-	}
 }
 
 func (p *parts) tidy() {
