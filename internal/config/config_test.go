@@ -151,6 +151,9 @@ func TestTheLastGoodSettingsStayInForceEvenAcrossARestart(t *testing.T) {
 			t.Errorf("language is %q, problem %v", source.Get().Language, source.Problem())
 		}
 	}
+	if language := Language(dir); language != "zh" {
+		t.Errorf("a hook's language is %q", language)
+	}
 	if err := running.Edit(func(f *File, _ *Config) error { f.Set("notify", "live_status", true); return nil }); err == nil {
 		t.Error("a faulty file was edited")
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -34,17 +35,7 @@ func Bad(key, problem string) error { return &Error{Key: key, Problem: problem} 
 
 // Parse reads settings. getenv resolves values that are exactly $NAME.
 func Parse(data []byte, schema Schema, getenv func(string) string) (*Config, error) {
-	data, err := decodeText(data)
-	if err != nil {
-		return nil, err
-	}
-	var tree map[string]any
-	if err := toml.Unmarshal(data, &tree); err != nil {
-		return nil, syntaxError(err)
-	}
-	d := &decoder{schema: schema, getenv: getenv, layout: scan(data), config: defaults()}
-	d.config.Hosts = maps.Clone(schema.Hosts)
-	root, err := d.table("", tree)
+	d, root, err := newDecoder(data, schema, getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +50,16 @@ func Parse(data []byte, schema Schema, getenv func(string) string) (*Config, err
 		return nil, d.fault("chat.host", "must be empty or one of "+d.hostNames())
 	}
 	return d.config, nil
+}
+
+func parseLanguage(data []byte) (text.Lang, error) {
+	d, root, err := newDecoder(data, Schema{}, os.Getenv)
+	if err != nil {
+		return "", err
+	}
+	maps.DeleteFunc(root, func(key string, _ any) bool { return key != "language" })
+	err = d.section("", root, d.config)
+	return d.config.Language, err
 }
 
 func decodeText(data []byte) ([]byte, error) {
@@ -82,6 +83,22 @@ type decoder struct {
 	getenv func(string) string
 	layout layout
 	config *Config
+}
+
+// newDecoder also returns the file's top table.
+func newDecoder(data []byte, schema Schema, getenv func(string) string) (*decoder, map[string]any, error) {
+	data, err := decodeText(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	var tree map[string]any
+	if err := toml.Unmarshal(data, &tree); err != nil {
+		return nil, nil, syntaxError(err)
+	}
+	d := &decoder{schema: schema, getenv: getenv, layout: scan(data), config: defaults()}
+	d.config.Hosts = maps.Clone(schema.Hosts)
+	root, err := d.table("", tree)
+	return d, root, err
 }
 
 func (d *decoder) fault(path, problem string) error {

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"earshot/internal/home"
 	"earshot/internal/text"
 )
@@ -81,8 +79,7 @@ func (s *Source) load() {
 	if info, err := os.Lstat(s.home.Config()); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
 		_ = os.Chmod(s.home.Config(), info.Mode().Perm()&^0o077) // Editors make files that others can read.
 	}
-	// The copy keeps the last good settings in force across a restart.
-	lastGood := s.home.Path("config.last-good.toml")
+	lastGood := lastGoodPath(s.home)
 	data, config, err := s.read(s.home.Config())
 	if err == nil && len(data) == 0 && len(s.Get().Channels) > 0 {
 		// An editor may be halfway through saving. If its text has a fault, nothing must have replaced the last good.
@@ -141,13 +138,18 @@ func (s *Source) Edit(change func(*File, *Config) error) error {
 	return nil
 }
 
-// Language reads that one key, for a hook, which has no Schema to read the rest by.
+// lastGoodPath is the copy that keeps the last good settings in force across a restart.
+func lastGoodPath(dir home.Dir) string { return dir.Path("config.last-good.toml") }
+
+// Language is the one in force, for a hook, which has no Schema to read the other keys by.
 func Language(dir home.Dir) text.Lang {
-	var file struct{ Language string }
-	data, _ := readFile(dir.Config())
-	data, _ = decodeText(data)
-	_ = toml.Unmarshal(data, &file) // A faulty file gives English.
-	return text.Lang(canonical(file.Language))
+	for _, path := range []string{dir.Config(), lastGoodPath(dir)} {
+		data, _ := readFile(path) // One that cannot be read has the default.
+		if language, err := parseLanguage(data); err == nil {
+			return language
+		}
+	}
+	return defaults().Language
 }
 
 // readFile takes a missing file for an empty one, and stops just past the size limit.
