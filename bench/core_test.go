@@ -96,6 +96,14 @@ func processorTime(t *testing.T, pid int) (total time.Duration) {
 	return total
 }
 
+// idleShare is how much of a core a process uses over a minute, once it has settled.
+func idleShare(t *testing.T, pid int) string {
+	time.Sleep(20 * time.Second)
+	before := processorTime(t, pid)
+	time.Sleep(time.Minute)
+	return fmt.Sprintf("%.3f%%", 100*float64(processorTime(t, pid)-before)/float64(time.Minute))
+}
+
 func TestIdle(t *testing.T) {
 	ntfy, telegram, wechat := ntfytest.New(t), telegramtest.New(t), wechattest.New(t)
 	e := testkit.New(t, fmt.Sprintf("[sms]\nlisten = %q\ntoken = 'bench-token-0123456789'\n[technocore]\norigin = %q\n",
@@ -111,11 +119,7 @@ func TestIdle(t *testing.T) {
 	if len(state.Channels)+len(state.Listeners) != 8 {
 		t.Fatalf("%+v", state)
 	}
-	time.Sleep(20 * time.Second)
-	const span = 60 * time.Second
-	before := processorTime(t, state.PID)
-	time.Sleep(span)
-	row(t, "idle processor time, every channel on", fmt.Sprintf("%.3f%%", 100*float64(processorTime(t, state.PID)-before)/float64(span)), nil, "0.1%")
+	row(t, "idle processor time, every channel on", idleShare(t, state.PID), nil, "0.1%")
 	row(t, "idle daemon, every channel on, resident MiB", memoryMiB(t, state.PID, "VmRSS"), nil, "24 (aim 16)")
 	row(t, "of which its own, not the binary's cached pages", memoryMiB(t, state.PID, "RssAnon"), nil, "")
 	binary, err := os.Stat(e.Binary)

@@ -61,6 +61,7 @@ func TestManySessions(t *testing.T) {
 	row(t, what+"results that arrived, of those due", arrived, sessions*turns, "all")
 	row(t, what+"peak resident MiB", memoryMiB(t, state.PID, "VmHWM"), nil, "64")
 	row(t, what+"events stored a second", int(sessions*turns*eventsInTurn/stored.Seconds()), nil, "")
+	row(t, what+"idle processor time afterwards", idleShare(t, state.PID), nil, "0.1%")
 }
 
 func TestLargeReply(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 type Tx struct {
 	db    *DB
 	after []func()
+	rows  int64
 }
 
 type job struct {
@@ -43,9 +44,6 @@ func (db *DB) Write(work func(*Tx) error) error {
 	return nil
 }
 
-// Changes counts the rows that were written, which tells whether the daemon has been idle.
-func (db *DB) Changes() int64 { return db.changes.Load() }
-
 func (db *DB) await(mine *job) {
 	db.turn <- struct{}{}
 	defer func() { <-db.turn }()
@@ -62,6 +60,7 @@ func (db *DB) await(mine *job) {
 		_ = db.run("ROLLBACK") // SQLite may have rolled back by itself.
 	}
 	for _, j := range batch {
+		db.changes.Add(j.tx.rows)
 		if j.done = true; j.err == nil {
 			j.err = err
 		}
@@ -125,7 +124,7 @@ func (tx *Tx) Change(query string, args ...any) (int64, error) {
 		return 0, err
 	}
 	rows, err := result.RowsAffected()
-	tx.db.changes.Add(rows)
+	tx.rows += rows
 	return rows, err
 }
 
