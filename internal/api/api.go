@@ -16,9 +16,9 @@ import (
 
 // The calls.
 var (
-	Send = link.Method[SendRequest, Sent]{Name: "send", Open: true}
+	Send = link.Method[SendRequest, Sent]{Name: "send", Open: true, Stores: true}
 	// Upload streams the file of a later Send; each call adds a piece, and an empty piece ends it.
-	Upload = link.Method[Piece, link.None]{Name: "upload", Open: true}
+	Upload = link.Method[Piece, link.None]{Name: "upload", Open: true, Stores: true}
 	// Test sends a test notice, to the named channel or to all, and returns once each has been tried.
 	Test   = link.Method[string, Sent]{Name: "test"}
 	Status = link.Method[link.None, State]{Name: "status", Open: true}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"earshot/internal/text"
 )
@@ -16,6 +19,8 @@ type Method[Request, Reply any] struct {
 	Name string
 	// Open admits callers that have not proved that they can write in the home.
 	Open bool
+	// Stores marks an open call whose request is kept on disk, and so counts against those callers' allowance.
+	Stores bool
 }
 
 // Caller makes calls: a *Conn, a *Client, or a *Mux in the same process.
@@ -51,11 +56,13 @@ func (m Method[Request, Reply]) Call(ctx context.Context, to Caller, request Req
 // Register all methods before serving.
 func (m Method[Request, Reply]) Handle(mux *Mux, serve func(context.Context, Peer, Request) (Reply, error)) {
 	if mux.methods == nil {
-		mux.methods = map[string]handler{}
+		mux.methods, mux.allowance = map[string]handler{}, newAllowance()
 	}
 	mux.methods[m.Name] = func(ctx context.Context, peer Peer, body json.RawMessage) (any, error) {
 		if !m.Open && !peer.Proven {
 			return nil, ErrUnproven
+		} else if m.Stores && !peer.Proven && !mux.allowance.AllowN(time.Now(), max(len(body), leastStored)) {
+			return nil, ErrAllowance
 		}
 		var request Request
 		if len(body) > 0 {
@@ -74,8 +81,9 @@ type Mux struct {
 	// Before, if set, runs ahead of each call.
 	Before func()
 	// Hide, if set, masks the secrets in each error.
-	Hide    func(string) string
-	methods map[string]handler
+	Hide      func(string) string
+	methods   map[string]handler
+	allowance *rate.Limiter
 }
 
 // Invoke implements Caller, with the user's full rights.

@@ -20,7 +20,7 @@ import (
 )
 
 // Ask puts a script's question to the owner. The same Question again waits for the same answer.
-var Ask = link.Method[Question, Answer]{Name: "ask", Open: true}
+var Ask = link.Method[Question, Answer]{Name: "ask", Open: true, Stores: true}
 
 // Question is a script's question.
 type Question struct {
