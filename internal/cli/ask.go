@@ -22,7 +22,7 @@ func (a *app) askCommand() *cobra.Command {
 		Use:     "ask [--option O]... [--timeout D] QUESTION|-",
 		Short:   "Put a question to the owner's chat and print the answer",
 		Example: "  earshot ask --option yes --option no \"Deploy to production?\"\n  tag=$(earshot ask --timeout 1h \"Which tag?\")",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needs("the question, or - to read it from standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			span, err := config.ParseDuration(timeout)
 			if err != nil {

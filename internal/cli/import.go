@@ -19,7 +19,7 @@ func (a *app) importCommand() *cobra.Command {
 		Use:     "import FILE",
 		Short:   "Take over a file of a tool that Earshot replaces",
 		Example: "  earshot import ~/.pi/agent/pi-notify/config.json\n  earshot import ~/.dsh/data/dsh-sms-webhook/messages.jsonl",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MatchAll(needs("the file"), cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := os.Open(args[0])
 			if err != nil {

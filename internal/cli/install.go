@@ -27,7 +27,7 @@ func (a *app) hostCommand(verb, short string, remove bool) *cobra.Command {
 	names := host.Names(builtin.Hosts())
 	return &cobra.Command{
 		Use: verb + " " + strings.Join(names, "|"), Short: short, Example: "  earshot " + verb + " dsh",
-		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: names,
+		Args: oneOf, ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			changes, err := a.connectHost(cmd.Context(), a.daemon(), args[0], remove)
 			if err != nil {

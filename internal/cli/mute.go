@@ -16,7 +16,7 @@ func (a *app) muteCommand() *cobra.Command {
 		Use:     "mute DURATION|off",
 		Short:   `Drop "done" notices for a while; asks, alerts and failures still come`,
 		Example: "  earshot mute 2h\n  earshot mute off",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needs("a time, such as 2h, or off"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var span time.Duration
 			if typed := strings.Join(args, " "); !strings.EqualFold(typed, "off") {

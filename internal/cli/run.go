@@ -23,7 +23,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:     "run -- COMMAND...",
 		Short:   "Run any command untouched, and report how it ended",
 		Example: "  earshot run -- make test",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needs("the command to run"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ran := runUntouched(args)
 			if ran.Problem != "" && ran.Exit < notice.ExitSignalled {

@@ -26,7 +26,7 @@ func (a *app) smsCommand() *cobra.Command {
 		Use:     "search TEXT",
 		Short:   "List the messages that hold a text",
 		Example: "  earshot sms search 验证码 --since 7d\n  earshot sms search invoice --from 95588 --json",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needs("the text to look for"),
 	})
 	return group("sms", "Read the phone's SMS inbox", "  earshot sms recent\n  code=$(earshot sms wait)",
 		recent, search, a.smsWaitCommand(), a.smsExportCommand())
