@@ -9,6 +9,7 @@ import (
 	"earshot/internal/config"
 	"earshot/internal/journal"
 	"earshot/internal/notice"
+	"earshot/internal/prose"
 	"earshot/internal/session"
 	"earshot/internal/store"
 )
@@ -70,19 +71,13 @@ func cutMarkers(reply string) (rest string, paths []string) {
 		return reply, nil
 	}
 	var out strings.Builder
-	fence := ""
+	var fence prose.Fence
 	for line := range strings.Lines(reply) {
-		bare := strings.TrimSpace(line)
-		marks := bare[:len(bare)-len(strings.TrimLeft(bare, "`~"))]
-		if fence == "" && len(marks) >= 3 && !strings.Contains(bare[len(marks):], "`") {
-			fence = marks
-		} else if fence != "" && marks == bare && strings.HasPrefix(marks, fence) {
-			fence = ""
-		}
-		inner, opens := strings.CutPrefix(unquote(bare), opening)
+		fence = fence.After(line)
+		inner, opens := strings.CutPrefix(unquote(strings.TrimSpace(line)), opening)
 		inner, closes := strings.CutSuffix(inner, "]]")
 		path := unquote(strings.TrimSpace(inner))
-		if fence != "" || !opens || !closes || path == "" {
+		if fence.Marks != "" || !opens || !closes || path == "" {
 			out.WriteString(line)
 		} else if !slices.Contains(paths[:min(len(paths), maxAttached)], path) {
 			paths = append(paths, path)

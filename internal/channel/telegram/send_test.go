@@ -83,11 +83,14 @@ func TestButtonsComeAfterAllThatThereIsToRead(t *testing.T) {
 }
 
 func TestAVeryLongReplyComesWholeAsAFile(t *testing.T) {
-	tg := telegramtest.New(t)
-	body := strings.Repeat("a line of the reply\n", 50_000)
-	sendAll(t, openBot(t, tg.Config()), notice.Notice{Kind: notice.Done, Body: body, Markdown: true}, "")
-	if shown := tg.Owner().Messages(); len(shown) != 2 || !shown[0].Has("in the file") || string(shown[1].File.Content) != body {
-		t.Fatalf("the chat shows\n%s", tg.Owner().Screen())
+	// The second is short enough, but its formatting would take over 40 messages.
+	for _, body := range []string{strings.Repeat("a line of the reply\n", 50_000), strings.Repeat("- `src/file.go`\n", 4000)} {
+		tg := telegramtest.New(t)
+		sendAll(t, openBot(t, tg.Config()), notice.Notice{Kind: notice.Done, Body: body, Markdown: true}, "")
+		shown := tg.Owner().Messages()
+		if last := len(shown) - 1; last < 1 || last > 3 || !shown[last-1].Has("in the file") || string(shown[last].File.Content) != body {
+			t.Fatalf("the chat shows %d messages", len(shown))
+		}
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// maxBody is the most that is sent as messages, about 16 of them. More comes as its start and a file.
-	maxBody = 64 << 10
-	excerpt = 3000
+	// The most that is sent as messages. More comes as its start and a file.
+	maxBody, maxMessages = 64 << 10, 20
+	excerpt              = 3000
 	// A keyboard's limits.
 	maxRow, maxButtons = 8, 100
 )
@@ -22,15 +22,20 @@ func (b *bot) Split(n notice.Notice) []channel.Part {
 		return []channel.Part{{}}
 	}
 	var parts, files []channel.Part
-	if len(n.Body) > maxBody {
+	var messages []markup.Message
+	if len(n.Body) <= maxBody {
+		messages = b.format(n, false).Split()
+	}
+	if len(n.Body) > maxBody || len(messages) > maxMessages {
 		name := "message.txt"
 		if n.Markdown {
 			name = "message.md"
 		}
 		files = append(files, channel.Part{File: &notice.File{Name: name, Text: n.Body}})
 		n.Body = text.Cut(n.Body, excerpt)
+		messages = b.format(n, true).Split()
 	}
-	for _, message := range b.format(n, len(files) > 0).Split() {
+	for _, message := range messages {
 		parts = append(parts, channel.Part{Text: message.HTML, Plain: message.Plain})
 	}
 	if n.File != nil {

@@ -2,12 +2,24 @@ package wechat
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"earshot/internal/prose"
 )
+
+// asMeant finds the italics that an agent means, and not the stars of "2*3 和 4*5".
+var asMeant = sync.OnceValue(func() parser.Parser {
+	syntax := goldmark.DefaultParser()
+	syntax.AddOptions(parser.WithInlineParsers(util.Prioritized(prose.Emphasis(), 0))) // Ahead of CommonMark's.
+	return syntax
+})
 
 // filterMarkdown removes the marks that WeChat would show as they are: those of
 // headings 5 and 6, and of italics around CJK text. An image becomes a link.
@@ -23,7 +35,7 @@ func filterMarkdown(markdown string) string {
 		}
 		return ok
 	}
-	document := goldmark.DefaultParser().Parse(text.NewReader(source))
+	document := asMeant().Parse(text.NewReader(source))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil

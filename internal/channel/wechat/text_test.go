@@ -26,6 +26,7 @@ func TestFilterMarkdown(t *testing.T) {
 		"`rm *文件* ![a](b)`",
 		"```sh\n##### 注释\nls *报告*\n![a](b)\n```",
 		"变量_名字_后缀 and 2 * 个 * 3",
+		"删除 build/*.o 和 dist/*.js", "删除*.log和*.tmp文件", "2*3 和 4*5",
 		"| a | b |\n|---|---|\n| ~~c~~ | [d](e) |\n\n***\n- item\n> quote",
 		"Done! [link](x)",
 	} {

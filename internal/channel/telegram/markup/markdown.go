@@ -1,30 +1,44 @@
 package markup
 
 import (
-	"strconv"
+	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"earshot/internal/prose"
 )
 
 // Markdown adds rendered Markdown. Only marks are taken away, never words.
 func (t *Text) Markdown(markdown string) {
-	markdown = clean(markdown)
-	for paragraph := range strings.SplitSeq(markdown, "\n\n") {
-		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_") > maxMarks {
-			t.write(markdown, nil)
-			return
-		}
+	if markdown = clean(markdown); isData(markdown) {
+		t.write(markdown, nil)
+	} else {
+		t.render(documentParser(), markdown, nil)
 	}
-	t.render(documentParser(), markdown, nil)
 }
 
-// maxMarks bounds the parser's time, which grows with the square of a paragraph's unmatched marks.
-// A text with more is data rather than prose, and is shown as it is.
-const maxMarks = 4000
+// The parser's time grows with the square of a paragraph's unmatched marks, and of a line's nested blocks.
+const maxMarks, maxDepth = 4000, 100
+
+// isData reports whether a text has too many marks to be prose.
+func isData(markdown string) bool {
+	for paragraph := range strings.SplitSeq(markdown, "\n\n") {
+		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_") > maxMarks {
+			return true
+		}
+	}
+	for line := range strings.Lines(markdown) {
+		marks := line[:len(line)-len(strings.TrimLeft(line, "->+* \t"))]
+		if len(strings.Fields(marks))+strings.Count(marks, ">") > maxDepth {
+			return true
+		}
+	}
+	return false
+}
 
 func (t *Text) render(syntax parser.Parser, markdown string, tags []tag) {
 	source := []byte(markdown)
@@ -37,10 +51,9 @@ type renderer struct {
 	source []byte
 	tags   []tag
 	indent string
+	// margin is the column in the source at which the paragraph starts.
+	margin int
 }
-
-// maxIndent keeps deep lists readable on a phone.
-const maxIndent = 12
 
 func (r renderer) write(s string) { r.out.write(s, r.tags) }
 
@@ -51,6 +64,10 @@ func (r renderer) in(inner tag) renderer {
 
 func (r renderer) blocks(parent ast.Node) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		r := r
+		if list, ok := node.(*ast.List); ok && r.hangsUnder(list) {
+			r = r.indented()
+		}
 		if node != parent.FirstChild() {
 			if node.HasBlankPreviousLines() {
 				r.write("\n")
@@ -85,27 +102,15 @@ func (r renderer) block(node ast.Node) {
 	case *table:
 		r.table(node.rows)
 	default:
+		if node.Lines().Len() > 0 {
+			r.margin = r.column(node.Lines().At(0).Start)
+		}
 		r.inlines(node)
 	}
 }
 
-func (r renderer) list(list *ast.List) {
-	inner, number := r, list.Start
-	if len(inner.indent) < maxIndent {
-		inner.indent += "   "
-	}
-	for item := list.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
-		if item != list.FirstChild() {
-			r.write("\n" + r.indent)
-		}
-		if list.IsOrdered() {
-			r.write(strconv.Itoa(number) + ". ")
-		} else {
-			r.write("• ")
-		}
-		inner.blocks(item)
-	}
-}
+// column counts the bytes before a place in its line.
+func (r renderer) column(at int) int { return at - bytes.LastIndexByte(r.source[:at], '\n') - 1 }
 
 func (r renderer) code(info, content string) {
 	block := named("pre")
@@ -114,11 +119,11 @@ func (r renderer) code(info, content string) {
 	} else if info != "" {
 		r.write(info + "\n")
 	}
-	r.in(block).write(strings.TrimSuffix(content, "\n"))
+	r.out.write(strings.TrimSuffix(content, "\n"), literal(r.tags, block))
 }
 
 func isLanguage(info string) bool {
-	return info != "" && len(info) <= 20 && !strings.ContainsFunc(info, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("+#-", r) })
+	return info != "" && len(info) <= 20 && !strings.ContainsFunc(info, func(r rune) bool { return !prose.IsWordRune(r) && !strings.ContainsRune("+#-", r) })
 }
 
 func (r renderer) inlines(parent ast.Node) {
@@ -127,14 +132,12 @@ func (r renderer) inlines(parent ast.Node) {
 		case *ast.Text:
 			r.write(unescape(node.Value(r.source)))
 			if node.SoftLineBreak() || node.HardLineBreak() {
-				r.write("\n" + r.indent)
+				r.lineEnd(node)
 			}
 		case *ast.CodeSpan:
 			r.codeSpan(node)
 		case *ast.Emphasis:
-			r.in(named([]string{1: "i", 2: "b", struck: "s"}[node.Level])).inlines(node)
-		case *ast.AutoLink:
-			r.write(string(node.Label(r.source)))
+			r.in(named([]string{1: "i", 2: "b", prose.Struck: "s"}[node.Level])).inlines(node)
 		case *ast.Link:
 			r.link(node, unescape(node.Destination), unescape(node.Title))
 		case *ast.Image:
@@ -143,9 +146,20 @@ func (r renderer) inlines(parent ast.Node) {
 	}
 }
 
+// lineEnd keeps what Markdown drops around a line end, and a command or a tree of files needs:
+// the backslash before it, and the indent after it.
+func (r renderer) lineEnd(last *ast.Text) {
+	tail, next, _ := bytes.Cut(r.source[last.Segment.Stop:], []byte("\n"))
+	if last.HardLineBreak() && bytes.HasSuffix(tail, []byte(`\`)) {
+		r.write(`\`)
+	}
+	indent := next[:len(next)-len(bytes.TrimLeft(next, " \t"))]
+	r.write("\n" + r.indent + string(indent[min(r.margin, len(indent)):]))
+}
+
 func (r renderer) codeSpan(span *ast.CodeSpan) {
 	if !isOpen(r.tags, anchor("")) { // Code inside a link would cost the link.
-		r = r.in(named("code"))
+		r.tags = literal(r.tags, named("code"))
 	}
 	for node := span.FirstChild(); node != nil; node = node.NextSibling() {
 		if line, ok := node.(*ast.Text); ok {
@@ -157,6 +171,12 @@ func (r renderer) codeSpan(span *ast.CodeSpan) {
 func (r renderer) link(label ast.Node, address, title string) {
 	start := r.out.shown.Len()
 	linked := isLinkable(address) && !isOpen(r.tags, anchor(""))
+	if before, _ := utf8.DecodeLastRune(r.source[:max(label.Pos(), 0)]); !linked && title == "" && (prose.IsWordRune(before) || before == ']') {
+		r.write("[") // It is code, such as handlers[i](request).
+		r.inlines(label)
+		r.write("](" + address + ")")
+		return
+	}
 	if linked {
 		r.in(anchor(address)).inlines(label)
 	} else {
@@ -172,13 +192,14 @@ func (r renderer) link(label ast.Node, address, title string) {
 	}
 }
 
-// unescape resolves backslashes and the few entities that people write. Numeric ones stay as they are,
-// since they could spell a secret or an invisible character after the text was checked for those.
+// unescape resolves the backslash before a mark, and the few entities that people write. Any other backslash is
+// more likely a path's or a pattern's. Numeric entities could spell a secret or an invisible character
+// after the text was checked for those, so they stay too.
 func unescape(source []byte) string {
 	var out strings.Builder
 	for s := string(source); s != ""; {
 		piece, size := s[:1], 1
-		if s[0] == '\\' && len(s) > 1 && util.IsPunct(s[1]) {
+		if s[0] == '\\' && len(s) > 1 && strings.Contains("*_~`[]|#", s[1:2]) {
 			piece, size = s[1:2], 2
 		} else if s[0] == '&' {
 			for _, entity := range [...][2]string{{"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", `"`}, {"&nbsp;", " "}} {

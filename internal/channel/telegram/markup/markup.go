@@ -35,6 +35,14 @@ func within(tags []tag, inner tag) []tag {
 	return append(slices.Clip(tags), inner)
 }
 
+// literal is within for code, which may be in a quotation but in no other formatting.
+func literal(tags []tag, code tag) []tag {
+	if quote := named("blockquote"); isOpen(tags, quote) {
+		return []tag{quote, code}
+	}
+	return []tag{code}
+}
+
 func isOpen(tags []tag, kind tag) bool {
 	return slices.ContainsFunc(tags, func(t tag) bool { return t.shut == kind.shut })
 }
@@ -87,7 +95,7 @@ func (t *Text) Break() {
 // isLinkable admits web addresses on a dotted host. Telegram silently unlinks the rest, such as paths and localhost.
 func isLinkable(address string) bool {
 	scheme, rest, _ := strings.Cut(address, "://")
-	host, _, _ := strings.Cut(rest, "/")
+	host := rest[:strings.IndexAny(rest+"/", "/?#")]
 	return (scheme == "https" || scheme == "http") && strings.Contains(host, ".") && len(address) <= 2000 &&
 		!strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' })
 }

@@ -51,12 +51,34 @@ func TestMarkdown(t *testing.T) {
 		{"__init__.py, snake_case_name, __two words__", "__init__.py, snake_case_name, <b>two words</b>"},
 		{"~/a and ~/b take ~5 s", "~/a and ~/b take ~5 s"},
 		{`\*x\* C:\dir &lt; &#x202e; ?a=1&copy=2`, `*x* C:\dir &lt; &amp;#x202e; ?a=1&amp;copy=2`},
+		{"**注意：**不能删。这是**“重点”**，见**`a`和b**里，*斜体*也行，~~旧的。~~新的", "<b>注意：</b>不能删。这是<b>“重点”</b>，见<code>a</code><b>和b</b>里，<i>斜体</i>也行，<s>旧的。</s>新的"},
+		{"*(optional)* _a_ **yes**/**no** **/api/** ***both***", "<i>(optional)</i> <i>a</i> <b>yes</b>/<b>no</b> <b>/api/</b> <i><b>both</b></i>"},
+		{"> ## Use `x` now", "<blockquote><b>Use </b><code>x</code><b> now</b></blockquote>"},
+		{"2. a\n5. b\n\n1) c\n1) d", "2. a\n5. b\n\n1. c\n2. d"},
+		{"1. a\n  - b\n  - c\n2. d", "1. a\n   • b\n   • c\n2. d"},
+		{"1. a\n   b\n   ```\n   c\n   ```", "1. a\n   b\n<pre>c</pre>"},
+		{"<std::vector> [p](http://localhost?a.b)", "&lt;std::vector&gt; p (http://localhost?a.b)"},
+		{"| a | b |\n|-|-|\n| `x || y` | 1 |", "<pre>a       b\n---------\nx || y  1</pre>"},
+		{"| a | b |\n|-|-|\n| x<br>y | `<br>` |", "<b>a:</b> x\ny\n<b>b:</b> <code>&lt;br&gt;</code>"},
 		{"Sizes:\n| a | 名字 |\n|---|--:|\n| `x\\|y` | 1 |", "Sizes:\n<pre>a    名字\n---------\nx|y  1</pre>"},
 		{"| File | Change |\n|-|-|\n| `a.go` | retries when the network drops, twice |\n| b | c |",
 			"<b>File:</b> <code>a.go</code>\n<b>Change:</b> retries when the network drops, twice\n\n<b>File:</b> b\n<b>Change:</b> c"},
 	} {
 		if got := rendered(c[0]).Split(); len(got) != 1 || got[0].HTML != c[1] {
 			t.Errorf("%q\n got %q\nwant %q", c[0], got, c[1])
+		}
+	}
+}
+
+func TestCodeWithoutBackticksKeepsItsMarks(t *testing.T) {
+	for _, source := range []string{
+		"Removed *.log and *.tmp", "rm build/*.o dist/*.js", "src/**/*.go and lib/**/*.ts", "**/*.go and dist/**", "删除*.log和*.tmp文件",
+		"2*3*4, a*b + c*d, a**2 + b**2, (a+b)*(c+d)*(e)", "COUNT(*) or COUNT(*)", "f(*args, **kwargs) and g(*args, **kwargs)",
+		`C:\Users\me\.config on \\server\share matches \d+\.\d+`, "make \\\n  test", "handlers[i](request), m[a][b]()",
+		"src/\n    a.go\n\tb.go", "Changed:\n- old\n+ new", "https://example.org/_a_/*b*",
+	} {
+		if got := rendered(source).Split(); len(got) != 1 || got[0].HTML != source {
+			t.Errorf("%q became %q", source, got)
 		}
 	}
 }
@@ -160,8 +182,8 @@ func TestWhatIsShownGrowsOnlyWithTheSource(t *testing.T) {
 	for name, source := range map[string]string{
 		"headings": "|" + strings.Repeat("h", 4000) + "|\n|-|\n" + strings.Repeat("|a|\n", 1000),
 		"columns":  strings.Repeat("|h", 1000) + "|\n" + strings.Repeat("|-", 1000) + "|\n" + strings.Repeat("|a|\n", 1000),
-		"lists":    strings.Repeat("- ", 1000) + strings.Repeat("a\n", 1000),
-		"quotes":   strings.Repeat(">", 4000) + "a",
+		"lists":    strings.Repeat("- ", maxDepth) + strings.Repeat("a\n", 1000),
+		"quotes":   strings.Repeat(">", maxDepth-1) + "a",
 	} {
 		if got := rendered(source).shown.Len(); got > 10*len(source) {
 			t.Errorf("%s: %d bytes became %d", name, len(source), got)
@@ -170,9 +192,10 @@ func TestWhatIsShownGrowsOnlyWithTheSource(t *testing.T) {
 }
 
 func TestATextOfLittleButMarksIsNotParsed(t *testing.T) {
-	source := "**a** " + strings.Repeat("[a](", maxMarks)
-	if got := rendered(source).shown.String(); got != source {
-		t.Errorf("got %.40q", got)
+	for _, source := range []string{"**a** " + strings.Repeat("[a](", maxMarks), strings.Repeat("- ", 30000) + "a", strings.Repeat(">", 60000)} {
+		if got := rendered(source).shown.String(); got != source {
+			t.Errorf("%.40q became %.40q", source, got)
+		}
 	}
 }
 

@@ -4,9 +4,10 @@ import (
 	"html"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"earshot/internal/prose"
 )
 
 // Telegram's limits on one message.
@@ -32,7 +33,7 @@ func (t *Text) Split() (messages []Message) {
 		}
 		end := t.fit(start)
 		if end < len(shown) {
-			end = start + bestCut(shown[start:], end-start)
+			end = start + prose.Cut(shown[start:], end-start)
 		}
 		if plain := strings.TrimRight(shown[start:end], "\n"); strings.TrimSpace(plain) != "" {
 			messages = append(messages, Message{t.html(start, start+len(plain)), plain})
@@ -77,28 +78,6 @@ func escapedLen(r rune) int {
 		return len("&amp;")
 	}
 	return utf8.RuneLen(r)
-}
-
-// bestCut picks a place in the second half of s[:limit].
-func bestCut(s string, limit int) int {
-	for _, gap := range []string{"\n\n", "\n", "。", " "} {
-		if at := strings.LastIndex(s[:limit], gap); at > limit/2 {
-			return at + len(gap)
-		}
-	}
-	for at := limit; at > limit/2; {
-		before, size := utf8.DecodeLastRuneInString(s[:at])
-		if after, _ := utf8.DecodeRuneInString(s[at:]); before != '\u200d' && !clings(after) {
-			return at
-		}
-		at -= size
-	}
-	return limit
-}
-
-// clings reports whether a character is drawn as part of the one before: an accent, a joiner or a skin tone.
-func clings(r rune) bool {
-	return unicode.IsMark(r) || r == '\u200d' || 0x1f3fb <= r && r <= 0x1f3ff
 }
 
 func (t *Text) html(at, end int) string {

@@ -1,17 +1,16 @@
 package markup
 
 import (
-	"bytes"
 	"sync"
 
-	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"earshot/internal/prose"
 )
 
-// The parsers know CommonMark without raw HTML and link definitions, which would make text such as
-// Vec<T> vanish. Tables and ~~ are added here, as goldmark's extensions slow the start of every command.
+// The parsers know CommonMark without raw HTML, autolinks and link definitions, which would take text out of
+// Vec<T> or <std::vector>. Tables are added here, as goldmark's extensions slow the start of every command.
 var (
 	documentParser = sync.OnceValue(func() parser.Parser {
 		return parser.NewParser(inlineSyntax(), parser.WithParagraphTransformers(util.Prioritized(tableFinder{}, 100)), parser.WithBlockParsers(
@@ -29,59 +28,6 @@ var (
 func inlineSyntax() parser.Option {
 	return parser.WithInlineParsers(
 		util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-		util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(dunderName{}, 400),
-		util.Prioritized(parser.NewEmphasisParser(), 500), util.Prioritized(strikethrough{}, 500),
+		util.Prioritized(prose.Emphasis(), 500),
 	)
 }
-
-// struck is the Level of an Emphasis that stands for ~~.
-const struck = 3
-
-type strikethrough struct{}
-
-func (strikethrough) Trigger() []byte { return []byte{'~'} }
-
-func (s strikethrough) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	before := block.PrecendingCharacter()
-	line, segment := block.PeekLine()
-	if before == '~' {
-		return nil
-	}
-	delimiter := parser.ScanDelimiter(line, before, 2, s)
-	if delimiter == nil || delimiter.OriginalLength != 2 {
-		return nil
-	}
-	delimiter.Segment = segment.WithStop(segment.Start + 2)
-	block.Advance(2)
-	pc.PushDelimiter(delimiter)
-	return delimiter
-}
-
-func (strikethrough) IsDelimiter(b byte) bool { return b == '~' }
-
-func (strikethrough) CanOpenCloser(opener, closer *parser.Delimiter) bool {
-	return opener.Char == closer.Char
-}
-
-func (strikethrough) OnMatch(int) ast.Node { return ast.NewEmphasis(struck) }
-
-// dunderName keeps the underscores of a name such as __init__, which a coding agent means far more often than bold.
-type dunderName struct{}
-
-func (dunderName) Trigger() []byte { return []byte{'_'} }
-
-func (dunderName) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
-	line, segment := block.PeekLine()
-	if !bytes.HasPrefix(line, []byte("__")) {
-		return nil
-	}
-	line = line[:min(len(line), 100)]
-	name := line[:len(line)-len(bytes.TrimLeftFunc(line, isWordRune))]
-	if len(name) < 5 || !bytes.HasSuffix(name, []byte("__")) {
-		return nil
-	}
-	block.Advance(len(name))
-	return ast.NewTextSegment(segment.WithStop(segment.Start + len(name)))
-}
-
-func isWordRune(r rune) bool { return r == '_' || r < 0x80 && util.IsAlphaNumeric(byte(r)) }

@@ -8,6 +8,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/text/width"
+
+	"earshot/internal/prose"
 )
 
 // table is a Markdown table: rows of cells, the heading first.
@@ -30,9 +32,9 @@ func (tableFinder) Transform(paragraph *ast.Paragraph, reader text.Reader, _ par
 	if rule < 1 || len(cells(lines[rule-1])) != len(cells(lines[rule])) {
 		return
 	}
-	found := &table{}
+	found, count := &table{}, len(cells(lines[rule]))
 	for _, line := range slices.Delete(lines, rule, rule+1)[rule-1:] {
-		found.rows = append(found.rows, cells(line))
+		found.rows = append(found.rows, rejoin(cells(line), count))
 	}
 	parent := paragraph.Parent()
 	parent.InsertAfter(parent, paragraph, found)
@@ -50,9 +52,33 @@ func cells(line string) (row []string) {
 	const escaped = "\n" // No line holds one.
 	line = strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(line, `\|`, escaped), "|"), "|")
 	for cell := range strings.SplitSeq(line, "|") {
-		row = append(row, strings.TrimSpace(strings.ReplaceAll(cell, escaped, "|")))
+		row = append(row, strings.ReplaceAll(cell, escaped, "|"))
 	}
 	return row
+}
+
+// rejoin mends a row that has too many cells because of bars inside its code, as in `a || b`.
+func rejoin(cells []string, want int) (row []string) {
+	start, ticks, spare := 0, 0, len(cells)-want
+	for x, cell := range cells {
+		if ticks += strings.Count(cell, "`"); ticks%2 == 1 && spare > 0 && x < len(cells)-1 {
+			spare--
+			continue
+		}
+		row, start, ticks = append(row, strings.Join(cells[start:x+1], "|")), x+1, 0
+	}
+	return row
+}
+
+// lineBreaks turns the <br> of a cell into line ends, except in its code.
+func lineBreaks(cell string) string {
+	pieces := strings.Split(strings.TrimSpace(cell), "`")
+	for i := 0; i < len(pieces); i += 2 {
+		for _, tag := range []string{"<br>", "<br/>", "<br />"} {
+			pieces[i] = strings.ReplaceAll(pieces[i], tag, "\n")
+		}
+	}
+	return strings.Join(pieces, "`")
 }
 
 const (
@@ -65,23 +91,24 @@ const (
 // table draws a grid if that fits a phone, and else one record for each row.
 func (r renderer) table(rows [][]string) {
 	var widths []int
-	grid, hasLinks := make([][]*Text, len(rows)), false
+	grid, needsRecords := make([][]*Text, len(rows)), false
 	for y, row := range rows {
 		for x, source := range row {
 			cell := new(Text)
-			cell.render(cellParser(), source, r.tags)
+			cell.render(cellParser(), lineBreaks(source), r.tags)
 			if x == len(widths) {
 				widths = append(widths, 0)
 			}
 			grid[y], widths[x] = append(grid[y], cell), max(widths[x], columns(cell.shown.String()))
-			hasLinks = hasLinks || slices.ContainsFunc(cell.spans, func(s span) bool { return isOpen(s.tags, anchor("")) })
+			needsRecords = needsRecords || strings.Contains(cell.shown.String(), "\n") ||
+				slices.ContainsFunc(cell.spans, func(s span) bool { return isOpen(s.tags, anchor("")) })
 		}
 	}
 	total := 2 * (len(widths) - 1)
 	for _, w := range widths {
 		total += w
 	}
-	if total <= phoneColumns && !hasLinks {
+	if total <= phoneColumns && !needsRecords {
 		r.grid(grid, widths, total)
 	} else {
 		r.records(grid[0], grid[1:])
@@ -130,7 +157,7 @@ func columns(s string) (count int) {
 	for _, r := range s {
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 			count += 2
-		} else if !clings(r) {
+		} else if !prose.Clings(r) {
 			count++
 		}
 	}

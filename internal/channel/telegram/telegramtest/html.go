@@ -74,6 +74,8 @@ func openTag(open []Entity, e Entity, attribute, value string) ([]Entity, error)
 		return nil, errors.New("unsupported start tag")
 	case inside(e.Type), inside("code"), inside("pre") && e.Type != "code":
 		return nil, errors.New("cannot be nested there")
+	case (e.Type == "code" || e.Type == "pre") && slices.ContainsFunc(open, func(o Entity) bool { return o.Type != "blockquote" && o.Type != "pre" }):
+		return nil, errors.New("code cannot be inside other formatting")
 	case (e.Type == "text_link") != (attribute == "href"), attribute == "class" && !inside("pre"):
 		return nil, errors.New("wrong attribute")
 	case attribute == "class":
