@@ -33,6 +33,8 @@ type Imported struct {
 	Added int `json:"added"`
 	Known int `json:"alreadyStored"`
 	Bad   int `json:"badLines"`
+	// Undated is how many of the good lines state no time.
+	Undated int `json:"undated"`
 }
 
 // Read imports every good line. Importing the same lines again adds nothing.
@@ -67,7 +69,9 @@ func (im Importer) Read(file io.Reader) (Imported, error) {
 			im.BadLine(number, err)
 			continue
 		}
-		if m.RetryKey == "" { // With no time, the second line with the same text is a second message.
+		if m.Time.IsZero() {
+			count.Undated++
+			// With no time, the second line with the same text is a second message.
 			sum := sha256.Sum256([]byte(m.From + "\x00" + m.Body))
 			repeats[sum]++
 			m.RetryKey = fmt.Sprint("import ", repeats[sum])
@@ -99,20 +103,15 @@ func (in *Inbox) Import(batch []forwarder.Message) (added int, err error) {
 	rows := make([]row, len(batch))
 	for i, m := range batch {
 		if rows[i] = newRow(m); m.Time.IsZero() {
-			rows[i].arrived = 0 // Its code may be years old, so no wait may return it.
+			rows[i].ReceivedAt = undated
+		} else if rows[i].ahead() {
+			rows[i].arrived = 0 // Its time is wrong, and its code may be years old: no wait may return it.
 		}
 	}
 	err = in.db.Write(func(tx *store.Tx) error {
-		for i, r := range rows {
-			// An export may hold a message that was stored under an app's event id, or under no key.
-			_, known, err := store.One(tx, store.Column[int], `SELECT 1 FROM (SELECT sender, body FROM sms WHERE received = ? LIMIT 64)
-				WHERE sender = ? AND body = ?`, r.ReceivedAt, r.From, r.Body)
+		for _, r := range rows {
+			isNew, err := in.insertUnlessExported(tx, r)
 			if err != nil {
-				return err
-			} else if known && !batch[i].Time.IsZero() {
-				continue
-			}
-			if isNew, err := in.insert(tx, r); err != nil {
 				return err
 			} else if isNew {
 				added++
@@ -121,4 +120,16 @@ func (in *Inbox) Import(batch []forwarder.Message) (added int, err error) {
 		return nil
 	})
 	return added, err
+}
+
+// insertUnlessExported also knows a message that was stored under an app's event id, or under no key.
+func (in *Inbox) insertUnlessExported(tx *store.Tx, r row) (isNew bool, err error) {
+	if r.ReceivedAt != undated {
+		_, known, err := store.One(tx, store.Column[int], `SELECT 1 FROM (SELECT sender, body FROM sms WHERE received = ? LIMIT 64)
+			WHERE sender = ? AND body = ?`, r.ReceivedAt, r.From, r.Body)
+		if err != nil || known {
+			return false, err
+		}
+	}
+	return in.insert(tx, r)
 }

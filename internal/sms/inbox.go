@@ -13,23 +13,6 @@ import (
 	"earshot/internal/wakeup"
 )
 
-// Message is a stored SMS, as --json and the HTTP list show it.
-type Message struct {
-	ID   int64  `json:"id"`
-	From string `json:"from"`
-	Body string `json:"body"`
-	// ReceivedAt is the message's own time, or else its arrival, in Unix milliseconds.
-	ReceivedAt int64   `json:"receivedAt"`
-	Device     string  `json:"device"`
-	OTP        *string `json:"otp"`
-}
-
-const messageColumns = `id, sender, body, received, device, otp`
-
-func messageFields(m *Message) []any {
-	return []any{&m.ID, &m.From, &m.Body, &m.ReceivedAt, &m.Device, &m.OTP}
-}
-
 // Inbox stores and finds messages.
 type Inbox struct {
 	db *store.DB

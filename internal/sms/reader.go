@@ -145,11 +145,14 @@ func (c *Counter) MaskAgain() error {
 
 func handedNotice(l text.Lang, by Reader, messages []Message) notice.Notice {
 	newest, name := messages[0], text.Line(by.Name, 120)
+	when := text.Clock(time.UnixMilli(newest.ReceivedAt), time.Now())
+	if newest.ReceivedAt == undated {
+		when = l.T("an unknown time", "未知")
+	}
 	n := notice.Notice{
 		Kind:  notice.Alert,
 		Title: l.F("SMS code handed to %s", "已将短信验证码交给 %s", name),
-		Body: l.F("Sent by %s at %s.", "来自 %s，时间 %s。",
-			cmp.Or(text.Line(newest.From, 60), l.T("an unknown sender", "未知号码")), text.Clock(time.UnixMilli(newest.ReceivedAt), time.Now())),
+		Body:  l.F("Sent by %s at %s.", "来自 %s，时间 %s。", cmp.Or(text.Line(newest.From, 60), l.T("an unknown sender", "未知号码")), when),
 	}
 	if len(messages) > 1 {
 		n.Body += l.F(" Older codes in the same read: %d.", "同时读取的更早验证码：%d 条。", len(messages)-1)

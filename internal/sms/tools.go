@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -124,25 +123,20 @@ func forModel(messages []Message) string {
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
 	for _, m := range messages {
+		var at string
+		if m.ReceivedAt != undated {
+			at = time.UnixMilli(m.ReceivedAt).Format(time.RFC3339)
+		}
 		_ = encoder.Encode(struct { // Strings always encode.
 			From string  `json:"from"`
 			OTP  *string `json:"otp"`
 			Age  string  `json:"age"`
-			At   string  `json:"receivedAt"`
+			At   string  `json:"receivedAt,omitempty"`
 			Body string  `json:"body"`
-		}{m.From, m.OTP, m.Age(), time.UnixMilli(m.ReceivedAt).Format(time.RFC3339), text.Cut(m.Body, maxToolBody)})
+		}{m.From, m.OTP, m.Age(), at, text.Cut(m.Body, maxToolBody)})
 	}
 	return Frame(lines.String())
 }
 
 // Frame marks the text of messages as strangers' data.
 func Frame(content string) string { return text.Untrusted("the phone's SMS inbox", content) }
-
-// Age says how old the message is by its own time: "12 s", "3 h 5 min", "40 days".
-func (m Message) Age() string {
-	age := time.Since(time.UnixMilli(m.ReceivedAt))
-	if days := int(age.Hours() / 24); days > 1 {
-		return strconv.Itoa(days) + " days"
-	}
-	return text.English.Duration(age)
-}

@@ -3,7 +3,6 @@
 package forwarder
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -73,22 +72,6 @@ func (r *Request) Message() (Message, error) {
 		return Message{}, r.err
 	}
 	return r.fields.message()
-}
-
-// ParseRecord reads one line of a JSON-lines file, which names its fields as a post does.
-func ParseRecord(line string) (Message, error) {
-	f := fields{}
-	if err := f.readStrictJSON(line); err != nil {
-		return Message{}, refuse("not a JSON object: %v", err)
-	}
-	m, err := f.message()
-	// A post with no zone takes its arrival time, but the day of an import says nothing.
-	for i := 0; i < len(timeFields) && m.Time.IsZero(); i++ {
-		if local, ok := ParseLocalTime(strings.TrimSpace(f.get(timeFields[i]))); ok && local.Unix() > 0 {
-			m.Time, m.RetryKey = local, cmp.Or(m.RetryKey, timeKey(local))
-		}
-	}
-	return m, err
 }
 
 // CarriesText reports whether a query string has a field for a message's text.
