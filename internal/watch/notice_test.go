@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"earshot/internal/config"
 	"earshot/internal/session"
 	fake "earshot/internal/technocore/technocoretest"
 )
@@ -53,7 +55,7 @@ func TestEndlessBurstIsToldAfterSevenSecondsAndThenSpaced(t *testing.T) {
 			w.Errorf("the first wake came after %s", first)
 		}
 		for i := 1; i < len(a.at); i++ {
-			if apart := a.at[i].Sub(a.at[i-1]); apart < 8*time.Second {
+			if apart := a.at[i].Sub(a.at[i-1]); apart < 8*time.Second-sqliteSleep {
 				w.Errorf("wakes were %s apart", apart)
 			}
 		}
@@ -74,8 +76,36 @@ func TestWakeWaitsForTheEndOfATurn(t *testing.T) {
 		a.expectTold(session.Wake, 0)
 		a.slash("read two 2")
 		a.report(session.Finished)
-		w.pass(time.Millisecond)
+		w.pass(sqliteSleep)
 		a.expectTold(session.Wake, 1, "room one: 3 new (#1-3)", "room two: 4 new (#3-6)")
+	})
+}
+
+func TestATurnThatStartsAsANoticeFallsDueHoldsItBack(t *testing.T) {
+	inWorld(t, fake.Settings{}, func(w *world) {
+		a := w.open("a")
+		a.slash("add lobby")
+		a.detach()
+		w.post("lobby", 1)
+		w.pass(time.Minute)
+		w.stop()
+		w.control.Attach(a.key(), a)
+
+		// The teller asks for the settings after it has seen the session idle, and before it writes.
+		prompt := sync.OnceFunc(func() { a.report(session.Prompted) })
+		late := &teller{Parts: w.watcher.Parts, changed: &w.watcher.Changed, lanes: map[laneKey]*laneState{}}
+		late.Config = func() *config.Config { prompt(); return w.settings.Load() }
+		open, err := allOpen(w.db)
+		w.must(err)
+		_, err = late.tell(w.Context(), &feed{origin: fake.Origin}, open)
+		w.must(err)
+		late.sending.Wait()
+		a.expectTold(session.Wake, 0)
+
+		w.start()
+		a.report(session.Finished)
+		w.pass(time.Minute)
+		a.expectTold(session.Wake, 1, "1 new (#1)")
 	})
 }
 
@@ -265,10 +295,11 @@ func TestNumbersFromBeforeTheWatchAreNoGap(t *testing.T) {
 		w.pass(time.Hour)
 		w.restart(time.Minute)
 		w.pass(time.Hour)
-		w.post("e-room", 1)
-		w.post("gone", 1)
-		w.pass(time.Hour)
-		a.expectTold(session.Wake, 1, "e-room: 1 new (#6)", "gone: 1 new (#6)")
+		for i, room := range []string{"e-room", "gone"} {
+			w.post(room, 1)
+			w.pass(time.Hour)
+			a.expectTold(session.Wake, i+1, room+": 1 new (#6)")
+		}
 		if status := a.slash("status"); strings.Count(status, "gaps 0") != 2 {
 			w.Error(status)
 		}
@@ -312,7 +343,7 @@ func TestNoticeWaitsForTheHostToConnect(t *testing.T) {
 		w.pass(time.Minute)
 		w.expect(a.slash("status"), "not connected", "wakes left 20")
 		w.control.Attach(a.key(), a)
-		w.pass(time.Millisecond)
+		w.pass(sqliteSleep)
 		a.expectTold(session.Wake, 1, "2 new")
 	})
 }

@@ -77,7 +77,7 @@ func (t *teller) tellLane(ctx context.Context, f *feed, key laneKey, rooms []sub
 		state.since = time.Now()
 	}
 	s, _, err := session.Get(t.DB, key.session)
-	if err != nil || key.mode != Phone && (s.State != session.Idle || !t.Control.Reachable(s.Key)) {
+	if err != nil || !t.canTell(key, s) {
 		return time.Time{}, err // The end of the turn, or the host's return, brings us back.
 	}
 	l, err := getLane(t.DB, key)
@@ -90,6 +90,11 @@ func (t *teller) tellLane(ctx context.Context, f *feed, key laneKey, rooms []sub
 
 	var capped bool
 	err = t.DB.Write(func(tx *store.Tx) (err error) {
+		// A turn may have begun since, and carried the notice that was pending.
+		if s, _, err = session.Get(tx, key.session); err != nil || !t.canTell(key, s) {
+			l.Pending = nil
+			return err
+		}
 		if l, err = getLane(tx, key); err == nil {
 			capped, err = t.prepare(tx, &l, s, f.origin)
 		}
@@ -107,6 +112,10 @@ func (t *teller) tellLane(ctx context.Context, f *feed, key laneKey, rooms []sub
 	}
 	state.since = time.Time{}
 	return time.Time{}, nil
+}
+
+func (t *teller) canTell(key laneKey, s session.Session) bool {
+	return key.mode == Phone || s.State == session.Idle && t.Control.Reachable(s.Key)
 }
 
 // due is the earliest time for the lane's next notice, as things stand.

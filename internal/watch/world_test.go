@@ -26,6 +26,9 @@ import (
 	"earshot/internal/tool"
 )
 
+// sqliteSleep is more fake time than SQLite takes when it finds a lock held, which depends on real scheduling.
+const sqliteSleep = 50 * time.Millisecond
+
 // world is a watcher with a real database and session model, a fake server and fake time.
 type world struct {
 	*testing.T
