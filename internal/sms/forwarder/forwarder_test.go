@@ -90,12 +90,13 @@ func TestTimes(t *testing.T) {
 	for _, value := range []string{
 		"1787180000", "1787180000000", "1787180000.0", "1.78718e12", "2026-08-19T22:53:20Z", "2026-08-20T06:53:20.000+08:00",
 		"2026-08-20 06:53:20 +0800", "2026-08-20T06:53:20 08:00", "Wed, 19 Aug 2026 22:53:20 +0000",
+		"1787180000000000", "1787180000000000000", "Wed, 19 Aug 2026 22:53:20 GMT", "2026-08-19 22:53:20 UTC", "Thu Aug 20 2026 06:53:20 GMT+0800 (China Standard Time)",
 	} {
 		if got, ok := ParseTime(value); !ok || got.UnixMilli() != want {
 			t.Errorf("%q: got %v, %v", value, got, ok)
 		}
 	}
-	for _, value := range []string{"", "0", "-5", "NaN", "Inf", "20260819", "20260819225320", "2026-08-20 06:53:20", "0001-01-01T00:00:00Z", "yesterday"} {
+	for _, value := range []string{"", "0", "-5", "NaN", "Inf", "20260819", "20260819225320", "2026-08-20 06:53:20", "0001-01-01T00:00:00Z", "yesterday", "Wed, 19 Aug 2026 22:53:20 CST"} {
 		if got, ok := ParseTime(value); ok {
 			t.Errorf("%q: got %v", value, got)
 		}
