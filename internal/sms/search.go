@@ -55,7 +55,11 @@ func newFilter(text, from string) (filter, error) {
 	if len(text) > maxQuery || len(from) > maxQuery {
 		return filter{}, fmt.Errorf("the text to look for is over the limit of %d bytes", maxQuery)
 	}
-	return filter{[]byte(fold(text)), []byte(foldSender(text)), []byte(foldSender(from))}, nil
+	f := filter{[]byte(fold(text)), []byte(foldSender(text)), []byte(foldSender(from))}
+	if string(bytes.Trim(f.text, "0123456789")) == "." {
+		f.textAsSender = f.text // The amount 100.86 is not the sender 10086.
+	}
+	return f, nil
 }
 
 func (f filter) admits(sender, body []byte) bool {

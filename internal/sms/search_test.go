@@ -24,6 +24,7 @@ func TestSearchTakesTheQueryAsText(t *testing.T) {
 		for text, want := range map[string]string{
 			"码": bank, "银行": bank, "4829": bank, "95588": bank, "ｏｆｆ": sale, "%": sale, `"all"`: sale, "_": sale, "202-555": sale,
 			"straße οδος": street, "ПРИВЕТ": street, "off OR 码": "", "of*": "", "' OR 1=1 --": "", "银码": "", "\x00": "", "()": "",
+			"95.58": "", "202.555.0143": sale,
 		} {
 			if got := f.bodies(Query{Text: text}); got != want {
 				t.Errorf("%q: got %q, want %q", text, got, want)

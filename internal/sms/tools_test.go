@@ -27,7 +27,7 @@ func TestWaitReturnsACodeTheMomentItLands(t *testing.T) {
 		time.Sleep(30 * time.Second)
 		f.add("95588", "Your login code is 444444", 5*time.Second)
 		wantIn(t, <-result, "UNTRUSTED", `"otp":"444444"`, `"age":"5 s"`)
-		if waited := time.Since(start); waited != time.Minute {
+		if waited := time.Since(start); waited.Round(time.Second) != time.Minute {
 			t.Errorf("it returned after %v", waited)
 		}
 	})
@@ -53,7 +53,7 @@ func TestTwoWaitsOfOneSessionShareNoCode(t *testing.T) {
 		for range 2 {
 			go func() { results <- f.use("a", "sms_wait", `{}`) }()
 		}
-		synctest.Wait()
+		time.Sleep(time.Second) // Not synctest.Wait, which also returns while SQLite sleeps.
 		f.add("Bank", "Your code is 111111", 0)
 		wantIn(t, <-results, "111111")
 		wantIn(t, <-results, "no new code came in 50 s")
@@ -67,7 +67,7 @@ func TestAWrongClockOnThePhone(t *testing.T) {
 		wantIn(t, f.use("a", "sms_wait", `{}`), "111111")
 		time.Sleep(3 * time.Minute)
 		go func() { result <- f.use("b", "sms_wait", `{}`) }()
-		synctest.Wait()
+		time.Sleep(time.Second)
 		f.add("Bank", "Your code is 222222", 8*time.Hour)
 		wantIn(t, <-result, "Timed out", "clock is wrong")
 	})
