@@ -246,16 +246,17 @@ func shapePoints(code string) int {
 }
 
 // lettersOnly returns the candidate for an unknown word, if it could be a code.
-func (t text) lettersOnly(start, end int) *candidate {
-	if end-start < minLength || end-start > maxLength || t.runEnd(start) != end {
+func (z *tokenizer) lettersOnly(start, end int) *candidate {
+	if end-start < minLength || end-start > maxLength || z.runEnd(start) != end {
 		return nil
 	}
-	word := string(t.cased[start:end])
-	c := &candidate{code: word, letters: true, doubtful: true, lastWord: t.endsLine(end), shape: -2}
-	afterColon := t.at(start-1) == ':' || t.at(start-2) == ':'
-	titleCase := isUpper(t.cased[start]) && strings.ToLower(word[1:]) == word[1:]
+	word := string(z.cased[start:end])
+	c := &candidate{code: word, letters: true, doubtful: true, lastWord: z.endsLine(end), shape: -2}
+	afterColon := z.at(start-1) == ':' || z.at(start-2) == ':'
+	introduced := afterColon || len(z.tokens) > 0 && z.tokens[len(z.tokens)-1].is(copula|opening)
+	titleCase := isUpper(z.cased[start]) && strings.ToLower(word[1:]) == word[1:]
 	switch {
-	case titleCase, !allUpper(word) && (!c.lastWord || !afterColon && pronounceable(word)):
+	case titleCase, !allUpper(word) && (!c.lastWord || !introduced || !afterColon && pronounceable(word)):
 		return nil
 	case !pronounceable(word):
 		c.shape = -1

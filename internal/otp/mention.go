@@ -60,9 +60,19 @@ func read(tokens []token) *message {
 		}
 	}
 	for i, kind := range m.mentions {
-		m.pointed = m.pointed || kind >= someCode && m.token(i-1).is(pointing) && m.sentences[i]&(secrecy|enter) != 0 && m.sentences[i]&reported == 0
+		m.pointed = m.pointed || m.pointsAtCode(i, kind)
 	}
 	return m
+}
+
+// pointsAtCode reports "never share this code" and "type this into the app to sign in".
+func (m *message) pointsAtCode(i int, kind mention) bool {
+	here := m.sentences[i]
+	if !m.token(i-1).is(pointing) || here&reported != 0 {
+		return false
+	}
+	return kind >= someCode && here&(secrecy|enter) != 0 ||
+		m.token(i-2).is(enter) && m.tokens[i].is(preposition) && here&(identity|confirms) != 0
 }
 
 // inBrand reports that the capitalised word at i is part of the sender's name,
@@ -109,8 +119,10 @@ func (m *message) qualified(i int) mention {
 		switch {
 		case (before|after)&identity != 0 && (before|after)&(foreign|object) == 0:
 			return oneTimeCode
-		case before&foreign == 0 && (before&protects != 0 || before&confirms != 0 && m.has(enter) && m.roles&(secrecy|brief) != 0):
+		case before&foreign == 0 && (before&protects != 0 || before&confirms != 0 && m.has(enter) && m.roles&(secrecy|brief|identity) != 0):
 			return someCode
+		case before&pointing != 0 && m.has(secrecy) && m.roles&(identity|confirms) != 0 && m.roles&(label|reply|codeName) == 0:
+			return someCode // "confirm with this number", and nothing to call or to text
 		case before&enter != 0, before&filler != 0 && (m.token(i-2).is(enter) || m.has(validity|brief)):
 			return vagueCode
 		}

@@ -85,7 +85,7 @@ func (m *message) score(i int) int {
 func (m *message) position(i int) int {
 	j := m.skip(i, -1)
 	prev, next := m.token(j), m.token(i+1)
-	if prev.endsTag && next.is(copula|filler) {
+	if prev.endsTag && next.is(copula|filler|lineEnd) {
 		prev = token{roles: lineEnd}
 	}
 	switch {

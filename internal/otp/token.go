@@ -195,6 +195,9 @@ func (z *tokenizer) punctuation(i int) {
 		if last.is(copula) && (z.at(i-1) == '.' || z.at(i+1) == '.') { // "is...1234"
 			return
 		}
+		if z.elision(i) {
+			return
+		}
 		t.roles = fullStop
 	case strings.ContainsRune("!?。।؟۔|", r):
 		t.roles = fullStop
@@ -226,6 +229,15 @@ func (z *tokenizer) punctuation(i int) {
 		return
 	}
 	z.tokens = append(z.tokens, t)
+}
+
+// elision reports one of the dots that stand for the start of a number, as in "DE89...3000".
+func (t text) elision(i int) bool {
+	end := i
+	for end < i+4 && t.at(end) == '.' {
+		end++
+	}
+	return t.at(end-2) == '.' && isDigit(t.at(end)) && t.digitsEnd(end) <= end+4
 }
 
 // wordStart returns where the letters that end at end begin.

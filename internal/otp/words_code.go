@@ -7,6 +7,7 @@ const oneTimeNames = `
 otp, o.t.p, otps, totp, otac, etac, certicode, otc, ワンタイムキー, 2fa, mfa, safekey, netcode, securecode, smscode, sms code, verifycode, vcode, authcode
 transaktionsnummer, mtan, smstan, mobiletan, sms tan, =TAN, tan-nummer, tac, sms-kod*, kod sms, codigo sms, code sms, codice sms, smskod*, смс-код*, sms-код*
 验证码, 驗證碼, 验証码, 驗証碼, 校验码, 校驗碼, 检验码, 檢驗碼, 认证码, 認證碼, 动态码, 動態碼, 随机码, 隨機碼, 短信码, 簡訊碼, 登录码, 登入碼, 登陆码, 交易码, 交易碼, 效验码
+验证编码, 驗證編碼, 保安编码, 保安編碼, 認證編碼
 認証コード, 確認コード, 認証番号, 認証キー, 検証コード, パスコード, ワンタイム, 인증번호, 인증 번호, 인증코드, 인증 코드, 보안코드, 보안 코드
 ओटीपी, ओ.टी.पी, ওটিপি, ஓடிபி, ఓటీపీ, ఓటిపి, ಒಟಿಪಿ, ഒടിപി, ઓટીપી, ਓਟੀਪੀ, او ٹی پی, رمز پویا, رمز دوم, رمزپویا
 ma xac thuc, ma xac minh, ma xac nhan, ma kich hoat, ma bao mat, ma dang nhap, ma kiem tra
@@ -34,7 +35,7 @@ number, n, no, nr, num, nbr, *nummer, numero, nº, n°, numer, numar*, numara*, 
 
 const identityWords = `
 verif*, verf*, setup, setting up, authent*, autent*, one time, onetime, single use, two factor, two step, 2 step, login*, log in, logging in, log on, logon, log into, sign in, signin, signing in, sign into, sign on
-sign up, signup, register, registration, reset*, recover*, validat*, identity, identification, 3d secure, 3ds, challenge, activat*, enrol*
+sign up, signing up, signup, register, registration, reset*, recover*, validat*, identity, identification, 3d secure, 3ds, challenge, activat*, enrol*
 验证, 驗證, 校验, 认证, 認證, 登录, 登陆, 登入, 登錄, 注册, 註冊, 一次性, 动态, 動態, 随机, 隨機, 身份, 绑定, 綁定, 重置, 重設, 找回
 認証, ログイン, サインイン, 本人確認, 인증, 로그인, 본인확인, 본인 확인, 일회용
 einmal*, anmeld*, einlogg*, zurucksetz*, registrier*, aktivier*, identific*, vous identifier, identifiz*, inlog*, aanmeld*, eenmalig*, usage unique, connexion, connecter, reinitialis*
@@ -79,9 +80,9 @@ dakika*, dk, menit, minit, phut, perc*, мин, минут*, хв, хвилин*
 `
 
 const enterWords = `
-enter, use, type, input, key in, type in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, 入力, 입력, を入力, をご入力, 를 입력, 을 입력
-geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, tecle*, introdu*, digit*, insira, inserisci, inserire, foloseste
-wpisz, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก, का उपयोग, दर्ज
+enter, entering, use, type, typing, input, inputting, key in, keying in, type in, typing in, using, provide, submit, insert, paste, 输入, 輸入, 填写, 填寫, 填入, 使用, 入力, 입력, を入力, をご入力, 를 입력, 을 입력
+geben sie, gib, verwende*, nutze*, benutze*, gebruik, voer, vul, saisi*, entrez, utilise*, tapez, usa, utiliza, utilice, utilize, ingres*, tecle*, introdu*, digit*, insira, inserisci, inserire, inserendo, inserindo, entrant, tapant, usando, foloseste
+wpisz, wpisujac, wprowadz, uzyj, zadej*, ange, anvand, indtast, brug, bruk, syota, unesite, masukkan, gunakan, nhap, gamitin, tumia, ingiza, введите, введи, введя, ввівши, введіть, используйте, въведете, ادخل, استخدم, הזן, הקלד, กรอก, का उपयोग, दर्ज
 `
 
 const copulas = `

@@ -78,14 +78,14 @@ konto*, *karte, rekening, kaart, compte, carte, cuenta, tarjeta, conta, cartao, 
 
 // numberedThings have numbers and codes of their own: "order 1234", "order code".
 const numberedThings = `
-order, invoice, policy, contract, claim, incident, prescription, rx, bill, job, issue, model
-订单, 訂單, 保单, 合同, 工单, 注文, 주문
-bestell*, rechnung*, auftrag*, vertrag*, factu*, commande, dossier, contrat*, pedido, orden, fatura, protocolo, ordine, pratica, zamowieni*, faktur*, objednav*, comand*, siparis*, pesanan, don hang
-заказ*, договор*, заявк*, замовлен*, παραγγελ*, *طلب*, *فاتورة, سفارش, *הזמנה, ऑर्डर, คำสั่งซื้อ
+order, invoice, policy, contract, claim, complaint, grievance, repair, incident, prescription, rx, bill, job, issue, model
+订单, 訂單, 保单, 合同, 工单, 投诉, 投訴, 报修, 報修, 注文, 주문
+bestell*, rechnung*, auftrag*, vertrag*, factu*, commande, dossier, reclam*, reklam*, contrat*, pedido, orden, fatura, protocolo, ordine, pratica, zamowieni*, faktur*, objednav*, comand*, siparis*, pesanan, don hang
+заказ*, договор*, заявк*, обращени*, звернен*, замовлен*, παραγγελ*, *طلب*, *فاتورة, سفارش, *הזמנה, ऑर्डर, คำสั่งซื้อ
 `
 
 const prepositions = `
-to, at, on, in, from, by, of, for, than, over, 至, 到, 于, 於, 向, 给
+to, at, on, in, into, from, by, of, for, than, over, 至, 到, 于, 於, 向, 给
 an, am, um, unter, von, bis, uber, naar, op, van, au, sur, al, en, por, de, para, no, ao, em, allo, dal, na, pod, do, ke, di, fur, voor, pour, per, pro, pentru, til, zum, zur, dla, untuk, cho, для, на, по, до, от, с, в, на номер, الی, علی, به, بـ
 `
 
