@@ -40,10 +40,13 @@ func indexOf(turns []turn, id string) int {
 
 // catchUp reports, oldest first, the turns that ended in a gap and are not yet reported.
 func (w *watcher) catchUp(t *thread, g gap) {
-	if t.quiet != "" {
-		return
+	if t.quiet == "" {
+		w.reportMissed(t, w.history(t), g)
 	}
-	missed := w.history(t)
+}
+
+// reportMissed is catchUp with the history at hand.
+func (w *watcher) reportMissed(t *thread, missed []turn, g gap) {
 	s, _, _ := session.Get(w.DB, session.Key(name, t.id))
 	if told := indexOf(missed, s.Turn.EndedAs); told >= 0 {
 		missed = missed[:told]

@@ -46,7 +46,7 @@ func serve(ctx context.Context, daemon host.Daemon) {
 					f.Log.Warn("follow Codex's app server", "err", err)
 				}
 			} else if !swept && ctx.Err() == nil {
-				swept = f.finishRecorded(c) && f.sweep(session.Died)
+				swept = f.finishRecorded(ctx, c) && f.sweep(session.Died)
 			}
 		} else if !swept {
 			swept = f.sweep(session.Stopped) // Its turns go on without Earshot.
@@ -70,20 +70,6 @@ func (f *follower) follow(ctx context.Context, c connection, rpc *client) error 
 		now, _ := readConnection(f.Home)
 		return now.Home == c.Home
 	})
-}
-
-// finishRecorded reports the turns that ended while the daemon was away, before their app server went.
-func (f *follower) finishRecorded(c connection) bool {
-	live, err := session.Live(f.DB)
-	for _, s := range live {
-		if s.Host != name || !s.InTurn() {
-			continue
-		}
-		if end, recorded := c.recordedEnd(s); recorded {
-			err = errors.Join(err, f.Sessions.Report(end))
-		}
-	}
-	return err == nil
 }
 
 // sweep closes every live session, and reports whether that worked.
