@@ -115,7 +115,7 @@ func TestWriteSetsUpTheFilesOnce(t *testing.T) {
 	folder := t.TempDir()
 	plugin := fstest.MapFS{"plugin/index.js": {Data: []byte(`import { connect } from "../../adapter/link.js";`)}}
 	for _, want := range []bool{true, false} {
-		if changed, err := Write(folder, plugin, "plugin", home.Dir(`/a "b"`)); err != nil || changed != want {
+		if changed, err := (Files{folder, plugin, "plugin"}).Write(home.Dir(`/a "b"`)); err != nil || changed != want {
 			t.Fatalf("changed = %v, %v", changed, err)
 		}
 	}

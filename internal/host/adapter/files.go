@@ -16,12 +16,19 @@ import (
 //go:embed link.js
 var client []byte
 
-// Write makes folder hold the files of the directory root in plugin, and link.js set up for the home.
-// The files import it as "../../adapter/link.js", which is where it is in the source tree.
-// Write reports whether anything had to change.
-func Write(folder string, plugin fs.FS, root string, dir home.Dir) (changed bool, err error) {
+// Files is an adapter's JavaScript, and where its host loads it from.
+type Files struct {
+	Folder string
+	// Source has them in the directory Root. They import link.js as "../../adapter/link.js",
+	// which is where it is in the source tree.
+	Source fs.FS
+	Root   string
+}
+
+// Write makes the folder hold the files, and link.js set up for the home. It reports whether anything had to change.
+func (f Files) Write(dir home.Dir) (changed bool, err error) {
 	put := func(name string, content []byte) error {
-		target := filepath.Join(folder, filepath.FromSlash(name))
+		target := filepath.Join(f.Folder, filepath.FromSlash(name))
 		if old, err := os.ReadFile(target); err == nil && bytes.Equal(old, content) {
 			return nil
 		}
@@ -31,23 +38,31 @@ func Write(folder string, plugin fs.FS, root string, dir home.Dir) (changed bool
 	if err := put("link.js", bytes.Replace(client, []byte(`{ binary: "", home: "" }`), site(dir), 1)); err != nil {
 		return changed, err
 	}
-	err = fs.WalkDir(plugin, root, func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(f.Source, f.Root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := fs.ReadFile(plugin, name)
+		content, err := fs.ReadFile(f.Source, name)
 		if err != nil {
 			return err
 		}
 		content = bytes.ReplaceAll(content, []byte(`"../../adapter/link.js"`), []byte(`"./link.js"`))
-		return put(strings.TrimPrefix(name, path.Clean(root)+"/"), content)
+		return put(strings.TrimPrefix(name, path.Clean(f.Root)+"/"), content)
 	})
 	return changed, err
 }
 
-// Serves reports whether Write has set folder up for this home, and not for another.
-func Serves(folder string, dir home.Dir) bool {
-	installed, _ := os.ReadFile(filepath.Join(folder, "link.js"))
+// Refresh brings the files up to this build, if they serve this home.
+func (f Files) Refresh(dir home.Dir) (err error) {
+	if f.Serve(dir) {
+		_, err = f.Write(dir)
+	}
+	return err
+}
+
+// Serve reports whether Write has set the folder up for this home, and not for another.
+func (f Files) Serve(dir home.Dir) bool {
+	installed, _ := os.ReadFile(filepath.Join(f.Folder, "link.js"))
 	return bytes.Contains(installed, site(dir))
 }
 

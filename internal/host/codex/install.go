@@ -3,9 +3,7 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,29 +42,26 @@ func (c connection) socket() string {
 }
 
 func (c connection) readSettings() (settings, error) {
-	data, err := os.ReadFile(c.settings())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	text, err := host.SettingsFile{Path: c.settings()}.Read()
+	if err != nil {
 		return settings{}, err
 	}
-	return parseSettings(string(data))
+	s, err := parseSettings(text)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", c.settings(), err)
+	}
+	return s, err
 }
 
 // edit rewrites config.toml, and reports whether that changed it.
 func (c connection) edit(change func(settings) (string, error)) (changed bool, err error) {
-	before, err := c.readSettings()
-	var after string
-	if err == nil {
-		after, err = change(before)
-	}
-	if err != nil {
-		return false, fmt.Errorf("%s: %w", c.settings(), err)
-	} else if after == before.text {
-		return false, nil
-	}
-	if info, err := os.Lstat(c.settings()); err == nil && info.Mode().IsRegular() && after == "" {
-		return true, os.Remove(c.settings())
-	}
-	return true, home.WriteFile(c.settings(), []byte(after))
+	return host.SettingsFile{Path: c.settings()}.Edit(func(text string) (string, error) {
+		s, err := parseSettings(text)
+		if err != nil {
+			return "", err
+		}
+		return change(s)
+	})
 }
 
 func install(ctx context.Context, site host.Site) (changes []string, err error) {
@@ -157,7 +152,7 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	s, err := c.readSettings()
 	switch {
 	case err != nil:
-		found.Problem, found.Cure = c.settings()+": "+err.Error(), "mend that file"
+		found.Problem, found.Cure = err.Error(), "mend that file"
 	case !s.serves(site.Home):
 		found.Problem, found.Cure = "its config.toml lacks Earshot's tools", "run `earshot install codex`"
 	case table(s.tree, "features")["daemon_auto_start"] == false:

@@ -19,7 +19,6 @@ const (
 	serversKey, serverName = "mcp_servers", "earshot"
 
 	byteOrderMark = "\ufeff"
-	maxSettings   = 16 << 20
 	// toolTimeout, in seconds, leaves room for a tool that waits, as for an SMS.
 	toolTimeout = int64(3600)
 )
@@ -34,9 +33,6 @@ type settings struct {
 
 func parseSettings(text string) (settings, error) {
 	s := settings{text: text, tree: map[string]any{}}
-	if len(text) > maxSettings {
-		return s, errors.New("it is over the limit of 16 MiB")
-	}
 	err := toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &s.tree)
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()

@@ -4,13 +4,11 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"earshot/internal/home"
 	"earshot/internal/host"
 	"earshot/internal/host/adapter"
 )
@@ -30,11 +28,19 @@ func findHome() (dshHome, error) {
 // pluginFolder is where every profile finds the package, and no profile's package manager removes it.
 func (h dshHome) pluginFolder() string { return filepath.Join(string(h), "node_modules", packageName) }
 
+func (h dshHome) files() adapter.Files {
+	return adapter.Files{Folder: h.pluginFolder(), Source: plugin, Root: "plugin"}
+}
+
 func (h dshHome) patchFile() string { return filepath.Join(string(h), "cordis.patch.yml") }
 
+func (h dshHome) patch() host.SettingsFile {
+	return host.SettingsFile{Path: h.patchFile(), Empty: emptyList + "\n"}
+}
+
 func (h dshHome) connected() bool {
-	patch, _ := os.ReadFile(h.patchFile())
-	return loadsPlugin(string(patch))
+	patch, _ := h.patch().Read()
+	return loadsPlugin(patch)
 }
 
 // rival names a profile that has dsh-ping-me, which would report each turn a second time.
@@ -54,24 +60,21 @@ func install(_ context.Context, site host.Site) (changes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := os.ReadFile(h.patchFile())
-	after := ownPatch
-	if err == nil {
-		after, err = addRow(string(before))
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", h.patchFile(), err)
-	}
-	// The files come first: a running dsh acts on the patch at once.
-	if changed, err := adapter.Write(h.pluginFolder(), plugin, "plugin", site.Home); err != nil {
-		return nil, err
-	} else if changed {
-		changes = append(changes, "Wrote the plugin to "+h.pluginFolder()+".")
-	}
-	if after != string(before) {
-		if err := home.WriteFile(h.patchFile(), []byte(after)); err != nil {
-			return changes, err
+	edited, err := h.patch().Edit(func(patch string) (string, error) {
+		patch, err := addRow(patch)
+		if err != nil {
+			return "", err
 		}
+		// The files come first: a running dsh acts on the patch at once.
+		written, err := h.files().Write(site.Home)
+		if written {
+			changes = append(changes, "Wrote the plugin to "+h.pluginFolder()+".")
+		}
+		return patch, err
+	})
+	if err != nil {
+		return changes, err
+	} else if edited {
 		changes = append(changes, "Added it to "+h.patchFile()+". If dsh is open, reload its page.")
 	}
 	if problem, cure := h.rival(); problem != "" && len(changes) > 0 {
@@ -85,22 +88,10 @@ func uninstall(context.Context, host.Site) (changes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := os.ReadFile(h.patchFile())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if edited, err := h.patch().Edit(removeRow); err != nil {
 		return nil, err
-	}
-	after, err := removeRow(string(before))
-	switch {
-	case err != nil:
-	case string(before) == ownPatch:
-		err = os.Remove(h.patchFile())
-		changes = append(changes, "Removed "+h.patchFile()+", which held only the plugin.")
-	case after != string(before):
-		err = home.WriteFile(h.patchFile(), []byte(after))
+	} else if edited {
 		changes = append(changes, "Took the plugin out of "+h.patchFile()+".")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", h.patchFile(), err)
 	}
 	if _, err := os.Stat(h.pluginFolder()); errors.Is(err, fs.ErrNotExist) {
 		return changes, nil
@@ -114,11 +105,10 @@ func uninstall(context.Context, host.Site) (changes []string, err error) {
 
 func refresh(site host.Site) error {
 	h, err := findHome()
-	if err != nil || !h.connected() || !adapter.Serves(h.pluginFolder(), site.Home) {
+	if err != nil || !h.connected() {
 		return err
 	}
-	_, err = adapter.Write(h.pluginFolder(), plugin, "plugin", site.Home)
-	return err
+	return h.files().Refresh(site.Home)
 }
 
 func inspect(ctx context.Context, site host.Site) host.Installation {
@@ -135,7 +125,7 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 		return found
 	}
 	found.Problem, found.Cure = h.rival()
-	if !adapter.Serves(h.pluginFolder(), site.Home) {
+	if !h.files().Serve(site.Home) {
 		found.Problem, found.Cure = "its plugin is missing, or belongs to another Earshot home", "run `earshot install dsh`"
 	}
 	return found

@@ -31,6 +31,22 @@ func TestRowGoesInAndComesOut(t *testing.T) {
 	}
 }
 
+func TestARowThatWasLaidOutAnewComesOut(t *testing.T) {
+	const other = "# Mine.\n- insert:\n    - id: other\n"
+	for _, row := range []string{
+		"- insert: [{ id: earshot, name: dsh-earshot }]\n",
+		`- {"insert": [{"id":"earshot","name":"dsh-earshot"}]}` + "\n",
+		"- insert:\n    - id: earshot\n\n      name: 'dsh-earshot' # Phone.\n",
+		"- insert:\n  - name: dsh-earshot\n    id: earshot\n",
+	} {
+		for patch, want := range map[string]string{row: "[]\n", row + other: other, other + row + other: other + other} {
+			if got, err := removeRow(patch); err != nil || got != want {
+				t.Errorf("removeRow(%q) = %q, %v", patch, got, err)
+			}
+		}
+	}
+}
+
 func FuzzAddedRowCanBeRemoved(f *testing.F) {
 	for _, seed := range []string{"", "[]\n", "# only\n", "- a\r\n", "[{id: a}]", bom + " - b"} {
 		f.Add(seed)
@@ -86,6 +102,20 @@ func TestInstallRepeatsAndUninstallLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestUninstallKeepsAPatchThatWasMovedToDotfilesLinked(t *testing.T) {
+	h, site := scratch(t)
+	kept := filepath.Join(t.TempDir(), "patch.yml")
+	if _, err := install(t.Context(), site); err != nil {
+		t.Fatal(err)
+	} else if err := errors.Join(os.Rename(h.patchFile(), kept), os.Symlink(kept, h.patchFile())); err != nil {
+		t.Skip(err)
+	}
+	_, err := uninstall(t.Context(), site)
+	if left, _ := os.ReadFile(h.patchFile()); err != nil || string(left) != "[]\n" {
+		t.Errorf("left %q, %v", left, err)
+	}
+}
+
 func TestPatchThatCannotBeEditedIsLeftAlone(t *testing.T) {
 	h, site := scratch(t)
 	write(t, h.patchFile(), "[{id: a}]")
@@ -93,7 +123,7 @@ func TestPatchThatCannotBeEditedIsLeftAlone(t *testing.T) {
 		t.Errorf("install: %v", err)
 	}
 
-	write(t, h.patchFile(), "- insert:\n  - id: earshot\n    name: 'dsh-earshot'\n")
+	write(t, h.patchFile(), "- insert:\n  - id: earshot\n    name: 'dsh-earshot'\n  - id: mine\n")
 	if _, err := install(t.Context(), site); err != nil {
 		t.Fatal(err)
 	}

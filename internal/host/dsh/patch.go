@@ -33,19 +33,30 @@ func entry(line string) string {
 // loadsPlugin reports whether a patch file names the plugin.
 func loadsPlugin(patch string) bool {
 	for line := range strings.Lines(strings.TrimPrefix(patch, bom)) {
-		if value, _, _ := strings.Cut(entry(line), " #"); slices.Contains(strings.FieldsFunc(value, isSyntax), packageName) {
+		if slices.Contains(words(line), packageName) {
 			return true
 		}
 	}
 	return false
 }
 
-func isSyntax(r rune) bool { return strings.ContainsRune(" \t\"'[]{},", r) }
+// words is what a line says, whatever its quotes, brackets and dashes.
+func words(line string) []string {
+	value, _, _ := strings.Cut(entry(line), " #")
+	all := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\"'[]{},:", r) })
+	return slices.DeleteFunc(all, func(word string) bool { return word == "-" })
+}
+
+func startsItem(line string) bool { return entry(line) == "-" || strings.HasPrefix(entry(line), "- ") }
+
+func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 // addRow puts the row first, so that the user's own entries can still change or disable it.
 func addRow(patch string) (string, error) {
 	if loadsPlugin(patch) {
 		return patch, nil
+	} else if patch == "" {
+		return ownPatch, nil
 	}
 	at := len(patch) - len(strings.TrimPrefix(patch, bom))
 	for line := range strings.Lines(patch[at:]) {
@@ -56,7 +67,7 @@ func addRow(patch string) (string, error) {
 			at += len(line)
 		case value == emptyList || strings.HasPrefix(value, emptyList+" "):
 			return patch[:start] + patchRow + patch[start+len(emptyList):], nil
-		case value == "-" || strings.HasPrefix(value, "- "):
+		case startsItem(line):
 			return patch[:start] + patchRow + lineEnd(patch) + patch[at:], nil
 		default:
 			return "", errPatchShape
@@ -75,15 +86,39 @@ func lineEnd(patch string) string {
 	return "\n"
 }
 
-// removeRow undoes addRow. It leaves a list, since dsh does not start with anything else.
+// findRow returns the lines of the row, which a formatter or an editor may have laid out anew.
+func findRow(lines []string) (start, end int) {
+	for start, first := range lines {
+		if !startsItem(first) || !slices.Contains(words(first), "insert") {
+			continue
+		}
+		said, end := words(first), start+1
+		for i := end; i < len(lines) && (entry(lines[i]) == "" || indent(lines[i]) > indent(first)); i++ {
+			if entry(lines[i]) != "" {
+				said, end = append(said, words(lines[i])...), i+1
+			}
+		}
+		if slices.Equal(slices.Sorted(slices.Values(said)), slices.Sorted(slices.Values(words(patchRow)))) {
+			return start, end
+		}
+	}
+	return 0, 0
+}
+
+// removeRow undoes addRow. Of the user's own file it leaves a list, since dsh does not start with anything else.
 func removeRow(patch string) (string, error) {
+	if patch == ownPatch {
+		return "", nil
+	}
 	body, hasBOM := strings.CutPrefix(patch, bom)
 	lines := slices.Collect(strings.Lines(body))
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(entry(line), patchRow) }); i >= 0 {
-		row := lines[i]
-		lines[i] = ""
+	if start, end := findRow(lines); end > 0 {
+		row := lines[start]
+		clear(lines[start:end])
 		if !slices.ContainsFunc(lines, func(line string) bool { return entry(line) != "" }) {
-			lines[i] = strings.Replace(row, patchRow, emptyList, 1)
+			if lines[start] = strings.Replace(row, patchRow, emptyList, 1); lines[start] == row {
+				lines[start] = emptyList + lineEnd(patch)
+			}
 		}
 	}
 	if body = strings.Join(lines, ""); hasBOM {

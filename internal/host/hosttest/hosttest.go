@@ -62,6 +62,8 @@ func Run(t *testing.T, h host.Host, f Fixture) {
 		{"keeps the user's settings", keepsSettings},
 		{"keeps settings that change while it is installed", keepsLaterEdits},
 		{"keeps linked settings linked", keepsLinks},
+		{"keeps a link whose file is missing", keepsBrokenLinks},
+		{"respects read-only settings", respectsReadOnlySettings},
 		{"obeys the host's variable", obeysVariable},
 		{"refreshes only its own adapter", refreshesOnlyItsOwn},
 		{"says why it cannot start a session", explainsFailedStart},

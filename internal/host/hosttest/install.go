@@ -149,10 +149,7 @@ func keepsLaterEdits(s *Stage) {
 	s.wantUnchanged("Uninstall", want)
 }
 
-// keepsLinks is for those who keep their settings in a repository.
-func keepsLinks(s *Stage) {
-	dotfiles := filepath.Join(s.user, "dotfiles")
-	s.writeSettings(dotfiles, asItIs)
+func (s *Stage) linkSettings(dotfiles string) {
 	for name := range s.fixture.Settings {
 		path := filepath.Join(s.Own, filepath.FromSlash(name))
 		s.must(os.MkdirAll(filepath.Dir(path), 0o700))
@@ -160,11 +157,59 @@ func keepsLinks(s *Stage) {
 			s.Skip("no symbolic links here: ", err)
 		}
 	}
+}
+
+// keepsLinks is for those who keep their settings in a repository.
+func keepsLinks(s *Stage) {
+	dotfiles := filepath.Join(s.user, "dotfiles")
+	s.writeSettings(dotfiles, asItIs)
+	s.linkSettings(dotfiles)
 	before := s.snapshot(s.user)
 	s.install()
 	s.wantConnected(true)
 	s.uninstall()
 	s.wantUnchanged("Uninstall", before)
+}
+
+// respectsReadOnlySettings is for those whose settings are made by a program, or guarded against one.
+func respectsReadOnlySettings(s *Stage) {
+	s.writeSettings(s.Own, asItIs)
+	for name := range s.fixture.Settings {
+		s.must(os.Chmod(filepath.Join(s.Own, filepath.FromSlash(name)), 0o444))
+	}
+	before := s.snapshot(s.user)
+	_, err := s.host.Install(s.Context(), s.Site)
+	installed := s.snapshot(s.user)
+	for path, content := range before {
+		if installed[path] != content {
+			s.Errorf("Install changed %s", path)
+		}
+	}
+	if err != nil {
+		// Doing as it says must be enough.
+		path, steps, _ := strings.Cut(err.Error(), " is read-only")
+		_, lines, _ := strings.Cut(steps, "Put in:\n")
+		content, err := os.ReadFile(path)
+		s.must(err)
+		s.must(os.Chmod(path, 0o600))
+		s.write(path, string(content)+lines+"\n")
+		s.must(os.Chmod(path, 0o444))
+		s.install()
+	}
+	s.wantConnected(true)
+}
+
+// keepsBrokenLinks is for a repository of settings that is not there at the moment.
+func keepsBrokenLinks(s *Stage) {
+	s.linkSettings(filepath.Join(s.user, "unmounted"))
+	if _, err := s.host.Install(s.Context(), s.Site); err != nil && !strings.Contains(err.Error(), "unmounted") {
+		s.Errorf("Install did not name the missing file: %v", err)
+	}
+	for name := range s.fixture.Settings {
+		if _, err := os.Readlink(filepath.Join(s.Own, filepath.FromSlash(name))); err != nil {
+			s.Errorf("Install replaced a link: %v", err)
+		}
+	}
 }
 
 func obeysVariable(s *Stage) {

@@ -32,6 +32,10 @@ func (d agentDir) path(names ...string) string {
 // extension is a folder that Pi loads by itself, so none of its settings changes.
 func (d agentDir) extension() string { return d.path("extensions", "earshot") }
 
+func (d agentDir) files() adapter.Files {
+	return adapter.Files{Folder: d.extension(), Source: extension, Root: "extension"}
+}
+
 func (d agentDir) connected() bool {
 	manifest, _ := os.ReadFile(filepath.Join(d.extension(), "package.json"))
 	return strings.Contains(string(manifest), `"pi-earshot"`)
@@ -53,7 +57,7 @@ func install(_ context.Context, site host.Site) ([]string, error) {
 	if _, err := os.Stat(filepath.Join(dir.extension(), "package.json")); err == nil && !dir.connected() {
 		return nil, fmt.Errorf("%s is another extension; move it away first", dir.extension())
 	}
-	changed, err := adapter.Write(dir.extension(), extension, "extension", site.Home)
+	changed, err := dir.files().Write(site.Home)
 	if err != nil || !changed {
 		return nil, err
 	}
@@ -84,11 +88,10 @@ func uninstall(context.Context, host.Site) ([]string, error) {
 
 func refresh(site host.Site) error {
 	dir, err := findAgentDir()
-	if err != nil || !adapter.Serves(dir.extension(), site.Home) {
+	if err != nil {
 		return err
 	}
-	_, err = adapter.Write(dir.extension(), extension, "extension", site.Home)
-	return err
+	return dir.files().Refresh(site.Home)
 }
 
 func inspect(ctx context.Context, site host.Site) host.Installation {
@@ -99,7 +102,7 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	}
 	_, missing := os.Stat(filepath.Join(dir.extension(), "index.js"))
 	switch {
-	case errors.Is(missing, fs.ErrNotExist) || !adapter.Serves(dir.extension(), site.Home):
+	case errors.Is(missing, fs.ErrNotExist) || !dir.files().Serve(site.Home):
 		found.Problem, found.Cure = "its extension is damaged, or belongs to another Earshot home", "run `earshot install pi`"
 	case strings.HasPrefix(found.Version, "0.") || strings.HasPrefix(found.Version, "1.0."):
 		found.Problem, found.Cure = "before 1.1.0, Pi does not say whether a run was aborted", "run `pi update`"
