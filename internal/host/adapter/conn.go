@@ -10,7 +10,6 @@
 package adapter
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"io"
 	"sync"
 
+	"earshot/internal/host"
 	"earshot/internal/text"
 )
 
@@ -140,11 +140,7 @@ func (c *Conn) Run(ctx context.Context, in io.Reader) {
 	// A read of standard input cannot be interrupted, so when ctx ends this one ends with the process.
 	go func() {
 		defer close(lines)
-		for reader := bufio.NewReader(in); ; {
-			line, err := readLine(reader, maxLine)
-			if err != nil {
-				return
-			}
+		for line := range host.Lines(in, maxLine) {
 			select {
 			case lines <- line:
 			case <-c.ctx.Done():
@@ -161,22 +157,6 @@ func (c *Conn) Run(ctx context.Context, in io.Reader) {
 			c.receive(line)
 		case <-ctx.Done():
 			return
-		}
-	}
-}
-
-// readLine returns the next whole line, or nothing for one that is over the limit.
-func readLine(r *bufio.Reader, limit int) ([]byte, error) {
-	var line []byte
-	for size := 0; ; {
-		part, err := r.ReadSlice('\n')
-		if size += len(part); size <= limit {
-			line = append(line, part...)
-		} else {
-			line = nil
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -85,30 +84,6 @@ func TestCallGetsAReplyARefusalOrTheEnd(t *testing.T) {
 	if err := <-result; !errors.Is(err, ErrGone) {
 		t.Errorf("got %v", err)
 	}
-}
-
-func FuzzOnlyOversizedLinesAreSkipped(f *testing.F) {
-	f.Add("short\n" + strings.Repeat("x", 100) + "\nlast\ntorn")
-	f.Fuzz(func(t *testing.T, stream string) {
-		const limit = 40
-		var got, want []string
-		for line := range strings.Lines(stream) {
-			if strings.HasSuffix(line, "\n") && len(line) <= limit {
-				want = append(want, line)
-			}
-		}
-		for r := bufio.NewReaderSize(strings.NewReader(stream), 16); ; {
-			line, err := readLine(r, limit)
-			if err != nil {
-				break
-			} else if line != nil {
-				got = append(got, string(line))
-			}
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	})
 }
 
 func TestWriteSetsUpTheFilesOnce(t *testing.T) {

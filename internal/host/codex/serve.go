@@ -15,12 +15,8 @@ import (
 	"earshot/internal/wakeup"
 )
 
-const (
-	// lookEvery is how often the daemon looks for an app server, and at whether it should still follow one.
-	lookEvery = 2 * time.Second
-	// startPatience leaves time for the copy of itself that Codex makes at its first start.
-	startPatience = 90 * time.Second
-)
+// lookEvery is how often the daemon looks for an app server, and at whether it should still follow one.
+const lookEvery = 2 * time.Second
 
 var errNotConnected = errors.New("this Codex is not connected to Earshot; run `earshot install codex`")
 
@@ -102,7 +98,7 @@ func (f *follower) launch(ctx context.Context) (*watcher, error) {
 	if !connected {
 		return nil, errNotConnected
 	}
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, headless.StartPatience) // At its first start, Codex makes a copy of itself.
 	defer cancel()
 	if rpc, err := dial(ctx, c.socket()); err == nil {
 		rpc.close() // It has appeared since the last look.

@@ -11,12 +11,8 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
-	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
-
-// startPatience is how long dsh may take to start and load the plugin.
-const startPatience = 90 * time.Second
 
 // launcher starts dsh when the phone wants a session and none is running.
 type launcher struct {
@@ -68,29 +64,16 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 	if command.Verb != session.Start && command.Verb != session.Resume {
 		return session.Result{}, session.ErrUnreachable
 	}
-	waiting, cancel := context.WithTimeout(ctx, startPatience)
+	waiting, cancel := context.WithTimeout(ctx, headless.StartPatience)
 	defer cancel()
 	child, err := l.launch(waiting)
+	if err == nil {
+		err = headless.AwaitAdapter(waiting, l.Control, name, child, func() bool { return l.Control.Drivers(name) > 0 })
+	}
 	if err != nil {
 		return session.Result{}, err
 	}
-	var ended <-chan struct{}
-	if child != nil {
-		ended = child.Done()
-	}
-	for {
-		attached := l.Control.Attached.Next()
-		if l.Control.Drivers(name) > 0 {
-			return l.Control.Do(ctx, name, command)
-		}
-		select {
-		case <-attached:
-		case <-ended:
-			return session.Result{}, child.Err()
-		case <-waiting.Done():
-			return session.Result{}, text.Error("dsh did not connect to Earshot; `earshot doctor` may say why", "dsh 没有连接到 Earshot，可在电脑上运行 earshot doctor 查看原因")
-		}
-	}
+	return l.Control.Do(ctx, name, command)
 }
 
 // launch returns the dsh to wait for: nil for the user's own, which is about to connect again.

@@ -1,7 +1,6 @@
 package headless
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"earshot/internal/host"
 	"earshot/internal/proc"
 	"earshot/internal/text"
 )
@@ -75,7 +75,13 @@ func start(spec Spec, env []string) (*Child, error) {
 			return
 		}
 		var reading sync.WaitGroup
-		reading.Go(func() { readLines(output, spec.OnLine) })
+		reading.Go(func() {
+			for line := range host.Lines(output, MaxLine) {
+				if spec.OnLine != nil {
+					spec.OnLine(line)
+				}
+			}
+		})
 		_ = cmd.Wait() // The state says how it ended.
 		_ = stdout.Close()
 		reading.Wait()
@@ -86,26 +92,6 @@ func start(spec Spec, env []string) (*Child, error) {
 	}
 	c.process, c.Process = cmd.Process, proc.Identify(cmd.Process.Pid)
 	return c, nil
-}
-
-func readLines(output io.Reader, onLine func([]byte)) {
-	reader := bufio.NewReader(output)
-	var line []byte
-	for {
-		part, more, err := reader.ReadLine()
-		if err != nil {
-			return
-		}
-		if len(line) <= MaxLine {
-			line = append(line, part...)
-		}
-		if !more {
-			if onLine != nil && len(line) > 0 && len(line) <= MaxLine {
-				onLine(line)
-			}
-			line = nil // One long line must not be kept for the child's life.
-		}
-	}
 }
 
 // tail keeps the end of what is written to it.

@@ -115,11 +115,3 @@ func TestStartNamesWhatIsMissing(t *testing.T) {
 		}
 	}
 }
-
-func TestAnOverlongLineIsSkipped(t *testing.T) {
-	var got []string
-	readLines(strings.NewReader("a\r\n"+strings.Repeat("x", MaxLine+1)+"\n\nb"), func(line []byte) { got = append(got, string(line)) })
-	if !slices.Equal(got, []string{"a", "b"}) {
-		t.Errorf("got %.20q", got)
-	}
-}

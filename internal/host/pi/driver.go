@@ -3,7 +3,6 @@ package pi
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"earshot/internal/host/adapter"
@@ -11,9 +10,6 @@ import (
 	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
-
-// maxQueued is how many prompts may wait for one run.
-const maxQueued = 100
 
 // driver carries out commands through the extension.
 type driver struct {
@@ -74,67 +70,4 @@ func (d *driver) deliverNext(ctx context.Context) bool {
 		d.runs.report(session.Event{Kind: session.Finished, Outcome: session.Failed, Text: err.Error()})
 	}
 	return true
-}
-
-// enqueue keeps a command if it has to wait.
-func (t *translator) enqueue(command session.Command) (queued bool, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	switch {
-	case command.Session != t.about.Session:
-		return false, text.Error("its Pi has moved on to another session", "Pi 已经切换到别的会话")
-	case !t.run.active && len(t.queue) == 0:
-		return false, nil
-	case len(t.queue) >= maxQueued:
-		return false, text.Errorf("%d messages already wait for this run", "这轮任务已经有 %d 条消息在排队", maxQueued)
-	}
-	t.queue = append(t.queue, command)
-	t.changed.Raise()
-	return true, nil
-}
-
-func (t *translator) dequeue() (command session.Command, due bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.run.active || t.ending || len(t.queue) == 0 {
-		return command, false
-	}
-	command = t.queue[0]
-	t.queue = slices.Delete(t.queue, 0, 1)
-	return command, true
-}
-
-func (t *translator) expectSteer(command session.Command) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.run.active {
-		t.run.steers = append(t.run.steers, command)
-	}
-}
-
-// expectStop also drops the queue: whoever stops a session wants it to rest. It returns the phone's unread messages.
-func (t *translator) expectStop() (dropped []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, command := range slices.Concat(t.run.steers, t.queue) {
-		if command.Verb != session.Wake {
-			dropped = append(dropped, command.ID)
-		}
-	}
-	t.run.stopAsked, t.run.steers, t.queue = t.run.active, nil, nil
-	return dropped
-}
-
-func (t *translator) keepBadge(command session.Command) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if command.Session == t.about.Session {
-		t.badge = command.Text
-	}
-}
-
-func (t *translator) hasDesk() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return !t.headless
 }

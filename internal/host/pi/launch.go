@@ -6,16 +6,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
-	"earshot/internal/text"
 )
-
-// startPatience is how long Pi may take to start and load the extension.
-const startPatience = 90 * time.Second
 
 // launcher runs one Pi in RPC mode for each session that the phone starts or resumes. The extension
 // reports and drives it as it does a terminal's.
@@ -80,7 +75,7 @@ func (l *launcher) launch(ctx context.Context, dir agentDir, id string, command 
 			delete(l.children, other)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, headless.StartPatience)
 	defer cancel()
 	relay := &relay{launcher: l, session: id, unattended: command.Unattended, started: make(chan struct{})}
 	child, err := l.pool.Start(ctx, headless.Spec{
@@ -93,15 +88,9 @@ func (l *launcher) launch(ctx context.Context, dir agentDir, id string, command 
 	}
 	l.children[id], relay.child = child, child
 	close(relay.started)
-	for attached := l.Control.Attached.Next(); !l.connected(key); attached = l.Control.Attached.Next() {
-		select {
-		case <-attached:
-		case <-child.Done():
-			return child.Err()
-		case <-ctx.Done():
-			child.Stop()
-			return text.Error("its Pi did not connect to Earshot; `earshot doctor` may say why", "Pi 没有连接到 Earshot，可在电脑上运行 earshot doctor 查看原因")
-		}
+	err = headless.AwaitAdapter(ctx, l.Control, "Pi", child, func() bool { return l.connected(key) })
+	if err != nil {
+		child.Stop()
 	}
-	return nil
+	return err
 }

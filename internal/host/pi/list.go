@@ -1,15 +1,14 @@
 package pi
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
 
+	"earshot/internal/host"
 	"earshot/internal/session"
 	"earshot/internal/text"
 )
@@ -49,19 +48,16 @@ func recentSessions(dir agentDir) []session.Listed {
 // readSession finds the header and the latest name. Both are short lines, so it holds no message in memory.
 // The first prompt does not stand in for a name, because a title appears even in minimal notices.
 func readSession(content io.Reader) (found session.Listed) {
-	lines := bufio.NewReaderSize(text.Decode(content), 16<<10)
-	for whole := true; ; {
-		line, err := lines.ReadSlice('\n')
+	for line := range host.Lines(text.Decode(content), 16<<10) {
 		var entry struct{ Type, ID, Cwd, Name string }
-		if whole && bytes.Contains(line, []byte(`"session`)) && json.Unmarshal(line, &entry) == nil {
-			if entry.Type == "session" && found.ID == "" && len(entry.ID) <= 200 {
-				found.ID, found.Folder = entry.ID, entry.Cwd
-			} else if entry.Type == "session_info" {
-				found.Title = entry.Name
-			}
+		if !bytes.Contains(line, []byte(`"session`)) || json.Unmarshal(line, &entry) != nil {
+			continue
 		}
-		if whole = err == nil; !whole && !errors.Is(err, bufio.ErrBufferFull) {
-			return found
+		if entry.Type == "session" && found.ID == "" && len(entry.ID) <= 200 {
+			found.ID, found.Folder = entry.ID, entry.Cwd
+		} else if entry.Type == "session_info" {
+			found.Title = entry.Name
 		}
 	}
+	return found
 }

@@ -122,6 +122,20 @@ func (t *translator) emit(e session.Event) {
 	}
 }
 
+func (t *translator) keepBadge(command session.Command) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if command.Session == t.about.Session {
+		t.badge = command.Text
+	}
+}
+
+func (t *translator) hasDesk() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !t.headless
+}
+
 func (t *translator) sessionStarted(e event) {
 	t.about = session.Event{Session: e.ID, Title: e.Name, Folder: e.Cwd, Process: proc.Identify(e.PID)}
 	t.headless, t.run = e.Mode != "tui", run{active: e.Busy}

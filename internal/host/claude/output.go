@@ -1,0 +1,123 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"earshot/internal/ask"
+	"earshot/internal/session"
+)
+
+// line is any message of Claude Code's in stream-json.
+type line struct {
+	Type      string `json:"type"`
+	UUID      string `json:"uuid"`
+	RequestID string `json:"request_id"`
+	Request   struct {
+		Subtype string          `json:"subtype"`
+		Tool    string          `json:"tool_name"`
+		Agent   string          `json:"agent_id"`
+		Input   json.RawMessage `json:"input"`
+	} `json:"request"`
+	Response struct {
+		RequestID string `json:"request_id"`
+		Error     string `json:"error"`
+	} `json:"response"`
+
+	Result  string   `json:"result"`
+	IsError bool     `json:"is_error"`
+	Errors  []string `json:"errors"`
+	Reason  string   `json:"terminal_reason"`
+}
+
+func (s *stream) onLine(data []byte) {
+	<-s.started
+	var l line
+	_ = json.Unmarshal(data, &l) // A field of another type belongs to a message that is not read.
+	switch l.Type {
+	case "control_response":
+		if replied, ok := s.replies.LoadAndDelete(l.Response.RequestID); ok {
+			var err error
+			if l.Response.Error != "" {
+				err = errors.New(l.Response.Error)
+			}
+			replied.(chan error) <- err
+		}
+	case "control_request":
+		s.onRequest(l)
+	case "control_cancel_request":
+		if cancel, ok := s.asks.Load(l.RequestID); ok {
+			cancel.(context.CancelFunc)()
+		}
+	case "user":
+		if command, ok := s.commands.LoadAndDelete(l.UUID); ok {
+			s.turns.entered(command.(string))
+		}
+	case "result":
+		switch {
+		case strings.HasPrefix(l.Reason, "aborted"):
+			s.turns.end(session.Stopped, "")
+		case l.IsError:
+			s.turns.end(session.Failed, strings.TrimSpace(l.Result+"\n"+strings.Join(l.Errors, "\n")))
+		default:
+			s.turns.end(session.Done, l.Result)
+		}
+	}
+}
+
+func (s *stream) onRequest(l line) {
+	switch l.Request.Subtype {
+	case "can_use_tool":
+		call := toolCall{Tool: l.Request.Tool}
+		_ = json.Unmarshal(l.Request.Input, &call.Args) // Without them it cannot be allowed.
+		r := newRequest(call, l.Request.Agent, s.Config().Language)
+		r.Lasting = l.Request.Agent != "" // A subagent may outlast the main agent's turn.
+		s.relay(l.RequestID, r)
+	case "hook_callback":
+		var in input
+		_ = json.Unmarshal(l.Request.Input, &in)
+		s.turns.hook(in)
+		if in.Event == "UserPromptSubmit" {
+			s.turns.begin(in.Prompt, in.unattendedOrigin(), true)
+		}
+		_ = s.respond(l.RequestID, object{}) // A process that will not read is ended.
+	default:
+		_ = s.child.Send(object{"type": "control_response", "response": object{"subtype": "error", "request_id": l.RequestID, "error": "Earshot cannot answer this"}})
+	}
+}
+
+// unattendedOrigin is origin where there is no desk.
+func (in input) unattendedOrigin() session.Origin {
+	if origin := in.origin(); origin != session.Person {
+		return origin
+	}
+	return session.Machine
+}
+
+// relay puts a permission request to the phone. With no desk, its answer is the one that counts.
+func (s *stream) relay(requestID string, r request) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s.asks.Store(requestID, cancel)
+	s.turns.report(session.Event{Kind: session.Asked, Ask: &r.Ask})
+	s.tasks.Go(func() {
+		defer s.asks.Delete(requestID)
+		defer cancel()
+		record, err := s.Asks.Await(ctx, s.DB, r.ID)
+		if err != nil {
+			s.turns.report(resolved(ask.Resolution{ID: r.ID, Outcome: ask.Expired}))
+			return
+		}
+		decided, outcome := decision{Behavior: "deny", Message: "Nobody answered."}, ask.Expired
+		if record.State == ask.Sent {
+			decided, outcome = r.decide(*record.Answer)
+		}
+		if decided.Behavior == "allow" && decided.Args == nil {
+			decided.Args = r.args()
+		}
+		// First, for the turn may end at once, which would expire the ask.
+		s.turns.report(resolved(ask.Resolution{ID: r.ID, Outcome: outcome, By: ask.Phone}))
+		_ = s.respond(requestID, decided)
+	})
+}

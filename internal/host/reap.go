@@ -1,0 +1,32 @@
+package host
+
+import (
+	"time"
+
+	"earshot/internal/session"
+)
+
+// abandonedAfter is how long an idle session stays open with no driver and no process to watch.
+const abandonedAfter = 24 * time.Hour
+
+// Reap closes those of the live sessions whose process has gone without a word.
+func (d *Desk) Reap(live []session.Session) error {
+	for _, s := range live {
+		abandoned := s.Process.PID == 0 && !s.InTurn() && time.Since(s.Updated) > abandonedAfter
+		if Find(d.Hosts, s.Host).ClosesOwn || d.Control.Reachable(s.Key) || !abandoned && !s.Process.Gone() {
+			continue
+		}
+		// Its last words may be in the spool, or have come just now.
+		if err := d.CatchUp(); err != nil {
+			return err
+		}
+		if current, _, err := session.Get(d.DB, s.Key); err != nil {
+			return err
+		} else if current.Live() && current.Process == s.Process && (!abandoned || current.Updated.Equal(s.Updated)) {
+			if err := d.Sessions.Report(session.Event{Host: s.Host, Session: s.ID, Kind: session.Closed}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
