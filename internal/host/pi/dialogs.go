@@ -72,10 +72,10 @@ func (d dialogs) step(title string, part ask.Question, reply *ask.Reply) (comple
 		return !part.Several, nil
 	}
 	typed, err := d.show(title, nil)
-	if errors.Is(err, errEscaped) && len(part.Options) > 0 {
+	reply.Text = strings.TrimSpace(typed)
+	if len(part.Options) > 0 && reply.Text == "" && (err == nil || errors.Is(err, errEscaped)) {
 		return false, nil // Back to the list.
 	}
-	reply.Text = strings.TrimSpace(typed)
 	return true, err
 }
 

@@ -25,6 +25,7 @@ type desk struct {
 	mu     sync.Mutex
 	events []string
 	asked  ask.Ask
+	closed ask.Resolution
 	calls  []call
 }
 
@@ -71,6 +72,7 @@ func (d *desk) record(e session.Event) {
 	line := fmt.Sprint(e.Kind, " ", e.Origin, e.Outcome, " ", e.Text)
 	if e.Resolution != nil {
 		line = fmt.Sprint(e.Resolution.Outcome, " ", e.Resolution.By)
+		d.closed = *e.Resolution
 	} else if e.Ask != nil {
 		d.asked = *e.Ask
 	}
@@ -225,6 +227,35 @@ func TestTheFirstAnswerToAQuestionWins(t *testing.T) {
 		abortRun()
 		d.want("expired")
 	})
+}
+
+func TestAnEmptyLineDoesNotSendTheTickedBoxes(t *testing.T) {
+	atDesk(t, "tui", func(d *desk) {
+		result := d.put(d.t.Context(), `{"questions": [{"question": "Which?", "options": ["a", "b"], "multiple": true}]}`)
+		for _, choice := range []string{"1. [ ] a", typeRow, " ", "2. [ ] b", doneRow} {
+			d.serve("dialog", fmt.Sprintf(`"body": %q`, choice))
+		}
+		if got := <-result; !strings.HasSuffix(got, "Answer: a; b") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestANewHelperExpiresTheLastOnesQuestion(t *testing.T) {
+	atDesk(t, "tui", func(d *desk) {
+		d.put(d.t.Context(), `{"questions": [{"question": "Which?"}]}`)
+		d.play(`session_start {"id": "s", "reason": "restart", "mode": "tui", "busy": true}`)
+		if d.want("seen, expired"); d.closed.Match == "" || d.closed.Match != d.asked.Match {
+			t.Errorf("%+v does not close %+v", d.closed, d.asked)
+		}
+	})
+}
+
+func TestAQuestionMayHaveOtherToolsFields(t *testing.T) {
+	parts, err := parseQuestions([]byte(`{"questions": [{"id": "q", "header": "Paint", "question": "Which?", "options": ["a"], "multiSelect": true}]}`))
+	if err != nil || parts[0].Text != "Which?" || !parts[0].Several {
+		t.Errorf("got %+v, %v", parts, err)
+	}
 }
 
 func FuzzQuestions(f *testing.F) {

@@ -42,15 +42,16 @@ func parseQuestions(args json.RawMessage) ([]ask.Question, error) {
 	if len(args) > maxQuestionBytes {
 		return nil, errors.New("the questions are over the limit of 64 KiB")
 	}
-	given, err := tool.Args[struct {
+	// Models bring along the fields of other agents' question tools, and the schema lets them.
+	var given struct {
 		Questions []struct {
-			Question string   `json:"question"`
-			Options  []string `json:"options"`
-			Multiple bool     `json:"multiple"`
-		} `json:"questions"`
-	}](tool.Call{Args: args})
-	if err != nil {
-		return nil, err
+			Question              string
+			Options               []string
+			Multiple, MultiSelect bool
+		}
+	}
+	if json.Unmarshal(args, &given) != nil {
+		return nil, errors.New("the arguments do not fit the tool's schema")
 	} else if n := len(given.Questions); n == 0 || n > maxQuestions {
 		return nil, fmt.Errorf("give 1 to %d questions", maxQuestions)
 	}
@@ -65,7 +66,7 @@ func parseQuestions(args json.RawMessage) ([]ask.Question, error) {
 				part.Options = append(part.Options, option)
 			}
 		}
-		part.Several = q.Multiple && len(part.Options) > 0
+		part.Several = (q.Multiple || q.MultiSelect) && len(part.Options) > 0
 		parts = append(parts, part)
 	}
 	return parts, nil
@@ -107,7 +108,8 @@ func (q *questions) put(ctx context.Context, args json.RawMessage) (string, erro
 	}
 	id, first := "pi/"+rand.Text(), make(chan answered, 1)
 	q.open.Store(id, first)
-	q.runs.report(session.Event{Kind: session.Asked, Ask: &ask.Ask{ID: id, Kind: ask.Questions, Tool: questionTool, Questions: parts, Direct: true}})
+	asked := ask.Ask{ID: id, Kind: ask.Questions, Tool: questionTool, Match: questionTool, Questions: parts, Direct: true}
+	q.runs.report(session.Event{Kind: session.Asked, Ask: &asked})
 
 	var desk sync.WaitGroup
 	atDesk, leaveDesk := context.WithCancel(ctx)

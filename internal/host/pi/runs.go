@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"earshot/internal/ask"
 	"earshot/internal/host/adapter"
 	"earshot/internal/proc"
 	"earshot/internal/session"
@@ -143,6 +144,10 @@ func (t *translator) sessionStarted(e event) {
 		t.emit(session.Event{Kind: session.Seen})
 	} else {
 		t.emit(session.Event{Kind: session.Opened})
+	}
+	if e.Reason == "restart" {
+		// A question that was open has died with the last helper.
+		t.emit(session.Event{Kind: session.Resolved, Resolution: &ask.Resolution{Match: questionTool, Outcome: ask.Expired}})
 	}
 }
 
