@@ -11,10 +11,10 @@ import (
 	"earshot/internal/session"
 )
 
-// How long background work may hold back a turn's result. A subagent ends sooner or later and
-// brings the real answer; a shell or a monitor is as likely to be a server that never ends.
+// How long background work may hold back a turn's result. A subagent brings the real answer however long it
+// takes, and one that hangs has gone quiet; a shell or a monitor is as likely to be a server that never ends.
 const (
-	agentHold = 10 * time.Minute
+	agentHold = 12 * time.Hour
 	shellHold = 30 * time.Second
 )
 

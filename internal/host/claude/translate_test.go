@@ -80,7 +80,7 @@ func TestTheModsOwnDialogClosesNoQuestionOfTheAgent(t *testing.T) {
 
 func TestAServerHoldsAResultMoreBrieflyThanASubagent(t *testing.T) {
 	e, _ := parse(t, `{"hook_event_name": "Stop", "background_tasks": [{"id": "a", "type": "subagent"}, {"id": "s", "type": "shell"}, {}]}`).result()
-	if len(e.Awaits) != 3 || e.Awaits["a"] != 10*time.Minute || e.Awaits["s"] != 30*time.Second || e.More {
+	if len(e.Awaits) != 3 || e.Awaits["a"] != 12*time.Hour || e.Awaits["s"] != 30*time.Second || e.More {
 		t.Errorf("got %+v", e)
 	}
 }
