@@ -14,6 +14,7 @@ const commands = new Map();
 const routes = new Map();
 const cards = new Map();
 const continued = new Map();
+const directories = new Map();
 
 function rule(holds, text) {
   if (holds) return;
@@ -191,6 +192,14 @@ const desk = {
     log(agent, "tool/call", { callId, name: "bash", arguments: JSON.stringify({ command: text }) });
     put(agent, "approval/request", { toolName: "bash", callId, reason: "it needs the network" });
   },
+  approvalInCode(agent, { text }) {
+    const parentCallId = randomUUID();
+    const subCallId = `${parentCallId}:ptc:1`;
+    log(agent, "tool/call", { callId: parentCallId, name: "run_code", arguments: "{}" });
+    log(agent, "tool/ptc-dispatch-start", { parentCallId, subCallId, name: "bash", arguments: { command: text } });
+    put(agent, "approval/request", { toolName: "bash", callId: subCallId });
+  },
+  cd: (agent, { text }) => void directories.set(agent.session, text),
   question(agent, { text }, more) {
     const questions = [{ id: "q", question: text, options: [{ label: "Postgres" }, { label: "SQLite" }] }];
     put(agent, "user-questions/request", { questions, ...more });
@@ -241,7 +250,12 @@ const services = {
   webServer: { port: server.address().port },
   sessionTitle: { get: () => ({ title: "A newer dsh" }) },
   workspaceRegistry: { create: async (path) => ({ id: `ws:${path}` }) },
-  permissionPresets: { defaultPreset: "danger-full-access", set: (session, name) => (session.preset = name) },
+  workingDirectory: { get: (session) => directories.get(session) ?? session.header.cwd },
+  permissionPresets: {
+    defaultPreset: "my-own",
+    resolve: (name) => ({ "my-own": { sandbox: "danger-full-access", approval: "never" } })[name],
+    set: (session, name) => (session.preset = name),
+  },
   connection: {
     fetch: {
       register(route) {

@@ -8,14 +8,17 @@ import (
 
 	"earshot/internal/ask"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // asked is an approval or, with Questions, a set of questions.
 type asked struct {
 	ID, Session              string
 	ToolName, CallID, Reason string
-	Questions                []question
-	Lasting                  bool
+	// Directory is where the call would run, if the session has left its folder.
+	Directory string
+	Questions []question
+	Lasting   bool
 }
 
 type question struct {
@@ -72,6 +75,9 @@ func (a *asks) onAsked(in asked) {
 		c := r.calls[callKey(in.Session, in.CallID)]
 		out.Kind, out.Tool, out.Reason = ask.Approval, in.ToolName, in.Reason
 		out.Detail, out.Incomplete = c.detail(in.Reason), !c.whole || c.tool != in.ToolName
+		if in.Directory != "" {
+			out.Detail = "# in " + text.Line(in.Directory, session.MaxText) + "\n" + out.Detail
+		}
 	}
 	a.open.Store(out.ID, in)
 	a.turns.report(session.Event{Session: r.id, Kind: session.Asked, Ask: &out})

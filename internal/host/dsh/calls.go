@@ -23,8 +23,8 @@ func callKey(sessionID, callID string) string { return sessionID + " " + callID 
 
 func (r *root) track(e event) {
 	key := callKey(e.Session, cmp.Or(e.Data.SubCallID, e.Data.CallID))
-	switch e.Type {
-	case "tool/call", "tool/code-dispatch-start":
+	switch {
+	case e.startsCall():
 		// The model's own calls have their JSON in a string.
 		arguments := []byte(e.Data.Arguments)
 		if quoted := ""; json.Unmarshal(arguments, &quoted) == nil {
@@ -34,7 +34,7 @@ func (r *root) track(e event) {
 		_, reused := r.calls[key] // The model chooses the ids, and could hide one call behind another.
 		c.whole = json.Unmarshal(arguments, &c.arguments) == nil && !reused
 		r.calls[key] = c
-	case "tool/result":
+	case e.Type == "tool/result":
 		if r.calls[key].whole {
 			// The calls that a piece of code made have ids that begin with its own.
 			maps.DeleteFunc(r.calls, func(k string, _ call) bool { return k == key || strings.HasPrefix(k, key+":") })

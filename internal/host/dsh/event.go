@@ -23,6 +23,11 @@ type event struct {
 	}
 }
 
+// startsCall covers the model's calls, and under both of dsh's names those that its code makes.
+func (e event) startsCall() bool {
+	return e.Type == "tool/call" || e.Type == "tool/code-dispatch-start" || e.Type == "tool/ptc-dispatch-start"
+}
+
 type goal struct {
 	Phase, Activation string
 	BlockedReason     struct{ Message string }

@@ -93,20 +93,23 @@ func (t *translator) onEvent(e event) {
 
 func (t *translator) onTurn(r *root, e event, tell func(session.Event)) {
 	r.turn.forGoal = r.turn.forGoal || r.goal.continues()
+	if e.startsCall() || e.Type == "tool/result" || e.Type == "pulse" {
+		if r.track(e); r.turn.started {
+			tell(session.Event{Kind: session.Active, Text: r.doing()})
+		}
+	}
 	switch e.Type {
 	case "agent/inbox/claimed":
 		if !e.Data.Message.injected() {
 			r.turn.claimed = append(r.turn.claimed, e.Data.Message)
 		}
 	case "step/start":
+		if !r.turn.started && len(r.turn.claimed) == 0 {
+			r.turn.claimed = []message{{}} // The model is called with no new message, and will reply all the same.
+		}
 		t.takeIn(r, tell)
 	case "assistant/message":
 		r.turn.reply = e.Data.Message.text()
-	case "pulse", "tool/call", "tool/code-dispatch-start", "tool/result":
-		r.track(e)
-		if r.turn.started {
-			tell(session.Event{Kind: session.Active, Text: r.doing()})
-		}
 	case "turn/end":
 		t.end(r, e.Data.Reason, tell)
 	case "agent/status":

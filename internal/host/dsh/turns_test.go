@@ -70,6 +70,10 @@ func TestTurnsAreTranslated(t *testing.T) {
 		tell func(*story)
 		want string
 	}{
+		"a turn with no message of its own has a reply": {func(s *story) {
+			s.begin()
+			s.end("again", completed)
+		}, "machine; done again"},
 		"waiting context does not start a turn": {func(s *story) {
 			s.begin(`{"kind":"plugin","plugin":"other"}`, `{"kind":"plugin","plugin":"schedule"}`, `{"kind":"earshot"}`)
 			s.end("fine", completed)
@@ -86,8 +90,8 @@ func TestTurnsAreTranslated(t *testing.T) {
 			s.root("turn/end", `{"reason":`+completed+`}`)
 		}, "person; done first; person; done"},
 		"a turn with nothing to do": {func(s *story) {
-			s.begin()
-			s.end("", completed)
+			s.root("turn/start", "{}")
+			s.root("turn/end", `{"reason":`+completed+`}`)
 		}, ""},
 		"aborts": {func(s *story) {
 			for _, why := range []string{`"user"`, `"hook","reason":"no secrets"`, `"disposed"`} {
@@ -203,6 +207,18 @@ func TestApprovalShowsTheWholeCallOrIsForTheDesk(t *testing.T) {
 		s.onAsked(asked{ID: "1", Session: "s", ToolName: "bash", CallID: "c", Reason: "escalate: why"})
 		if got := s.reported[len(s.reported)-1].Ask; got.Incomplete != (c.want == "") || !got.Incomplete && got.Detail != c.want {
 			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestApprovalOfACallThatCodeMakesElsewhereShowsBoth(t *testing.T) {
+	for _, kind := range []string{"tool/code-dispatch-start", "tool/ptc-dispatch-start"} {
+		s := newStory(t)
+		s.begin(byPerson)
+		s.root(kind, `{"subCallId":"a:1","name":"bash","arguments":{"command":"rm -r *"}}`)
+		s.onAsked(asked{ID: "1", Session: "s", ToolName: "bash", CallID: "a:1", Directory: "/etc"})
+		if got := s.reported[len(s.reported)-1].Ask; got.Incomplete || got.Detail != "# in /etc\ncommand: rm -r *" {
+			t.Errorf("%s: %+v", kind, got)
 		}
 	}
 }

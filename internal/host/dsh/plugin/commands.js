@@ -56,7 +56,8 @@ export function commands(ctx, api, asks, announce) {
       const { sessionId } = await api.create(workspace ? { workspaceId: workspace.id } : { cwd: folder });
       const presets = ctx.get("permissionPresets");
       if (unattended) presets.set(live(sessionId).session, neverAsks);
-      else if (presets?.defaultPreset === neverAsks) presets.set(live(sessionId).session, "workspace-write");
+      // The default may be a preset of the user's own, under any name.
+      else if (presets?.resolve(presets.defaultPreset).sandbox === neverAsks) presets.set(live(sessionId).session, "workspace-write");
       announce(live(sessionId));
       return sessionId;
     },

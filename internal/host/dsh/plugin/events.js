@@ -10,6 +10,7 @@ const forwarded = new Set([
   "assistant/message",
   "tool/call",
   "tool/code-dispatch-start",
+  "tool/ptc-dispatch-start", // Its later name.
   "session/title",
   "turn/end",
 ]);

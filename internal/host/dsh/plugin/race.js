@@ -22,6 +22,8 @@ export function raceDesk(ctx, asks) {
     const { agent, toolName, callId, reason, questions, wait, signal } = request;
     if (!agent || signal?.aborted) return next();
     const id = randomUUID();
+    const current = attempt(() => ctx.get("workingDirectory").get(agent.session));
+    const directory = current === agent.session.header.cwd ? undefined : current;
     const withdraw = new AbortController();
     // The page drops its card when this signal fires. The field is not meant to be written.
     attempt(() => (request.signal = signal ? AbortSignal.any([signal, withdraw.signal]) : withdraw.signal));
@@ -44,7 +46,7 @@ export function raceDesk(ctx, asks) {
       const aborted = () => unanswered(signal.reason);
       signal?.addEventListener("abort", aborted);
 
-      asks.open(id, { session: agent.id, toolName, callId, reason, questions, lasting: wait?.timed }, async ({ outcome, answers }) => {
+      asks.open(id, { session: agent.id, toolName, callId, reason, directory, questions, lasting: wait?.timed }, async ({ outcome, answers }) => {
         if (state === "over") return false;
         if (state === "late") {
           const service = ctx.get("userQuestions");
