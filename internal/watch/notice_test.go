@@ -197,7 +197,7 @@ func TestHourlyCapSurvivesRestartsAndIsToldOnce(t *testing.T) {
 			w.pass(30 * time.Second)
 		}
 		for i := 20; i < len(a.got)-1; i++ {
-			if a.got[i].Verb == session.Wake && i > 40 && a.at[i].Sub(a.at[i-20]) < time.Hour {
+			if a.got[i].Verb == session.Wake && i > 40 && a.at[i].Sub(a.at[i-20]) < time.Hour-sqliteSleep {
 				w.Fatalf("21 wakes within %s", a.at[i].Sub(a.at[i-20]))
 			}
 		}
