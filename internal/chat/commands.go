@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,11 +56,25 @@ func Menu(lang text.Lang) (menu []channel.Command) {
 	return menu
 }
 
+func findCommand(name string) (command, bool) {
+	all := commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return command{}, false
+}
+
 func obey(v *visit, typed invocation) error {
-	for _, c := range commands() {
-		if c.name == typed.name {
-			return c.run(v, typed.arg)
-		}
+	c, known := findCommand(typed.name)
+	doubt := v.F("/%s is not a command; /help lists them.", "没有 /%s 这个命令，发送 /help 查看全部命令。", v.excerpt(typed.name))
+	switch surplus := c.usage[0] == "" && strings.TrimFunc(typed.arg, isBreak) != ""; {
+	case !known:
+	case !surplus:
+		return c.run(v, typed.arg)
+	case c.name == "stop": // That must not wait for a question.
+		return errors.Join(v.say(v.F("/stop takes no text, so “%s” was not sent to the agent.", "/stop 后面不能带内容，“%s”没有发给智能体。", v.excerpt(typed.arg))), c.run(v, ""))
+	default: // "/workspace is read-only" is more likely meant for the agent.
+		doubt = v.T("This starts like a command that takes no text. For the command, send it alone.", "这条消息以命令开头，但该命令后面不能带内容。要执行命令，请单独发送。")
 	}
 	for _, spec := range toolCommands(v.Env) {
 		// Telegram's command names cannot hold a hyphen.
@@ -77,7 +92,7 @@ func obey(v *visit, typed invocation) error {
 	}
 	return v.keep(choice{
 		Topic:    v.m.key,
-		Question: v.F("/%s is not a command; /help lists them.", "没有 /%s 这个命令，发送 /help 查看全部命令。", v.excerpt(typed.name)),
+		Question: doubt,
 		Options:  []option{{v.T("Send it to the agent as text", "作为普通消息发给智能体"), aim{Verbatim: true}}},
 	})
 }

@@ -100,7 +100,12 @@ func fileCommand(kind jobKind) func(*visit, string) error {
 func listFolder(ctx context.Context, t task) error {
 	path := t.m.Job.Text
 	heading := cmp.Or(path, t.Place(t.m.Job.Folder))
-	entries, more, err := t.workspace(t.m.Job.Folder).List(path, readEntries)
+	var entries []fs.DirEntry
+	var more bool
+	err := trySpellings(path, func(path string) (err error) {
+		entries, more, err = t.workspace(t.m.Job.Folder).List(path, readEntries)
+		return err
+	})
 	if err != nil {
 		return t.finishWith(ctx, t.F("Cannot list %s: %s.", "无法列出 %s：%s。", t.excerpt(heading), explain(t.Words, err)))
 	} else if len(entries) == 0 {
@@ -147,7 +152,11 @@ func sendFile(ctx context.Context, t task) error {
 }
 
 func copyFile(t task, limit int64) (*notice.File, error) {
-	file, err := t.workspace(t.m.Job.Folder).Open(t.m.Job.Text)
+	var file *workspace.File
+	err := trySpellings(t.m.Job.Text, func(path string) (err error) {
+		file, err = t.workspace(t.m.Job.Folder).Open(path)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -92,6 +92,27 @@ func TestSendAndLsStayInTheWorkspace(t *testing.T) {
 	})
 }
 
+func TestAPathIsFoundAsAPhoneSpellsIt(t *testing.T) {
+	play(t, plain, func(w *world) {
+		w.open("api")
+		for _, name := range []string{"out/a.txt", "it's--new", "报告（1）.txt", "报告(1).txt"} {
+			w.must(home.WriteFile(filepath.Join(w.folder("api"), name), []byte(name)))
+		}
+		for typed, want := range map[string]string{
+			"out／a。txt": "out/a.txt", "out/a.txt.": "out/a.txt", "“out/a.txt”。": "out/a.txt", "it’s—new": "it's--new",
+			"报告（1）.txt": "报告（1）.txt", "报告（1）.txt。": "报告（1）.txt",
+		} {
+			if w.say("/send " + typed); w.last().file != want {
+				w.Errorf("/send %s gives %+v", typed, w.last())
+			}
+		}
+		w.say("/ls out。")
+		w.shows("a.txt")
+		w.say("/send absent.")
+		w.shows("Cannot send absent.: there is no such file")
+	})
+}
+
 func TestAMarkerInAReplySendsItsFile(t *testing.T) {
 	play(t, plain, func(w *world) {
 		w.open("api")

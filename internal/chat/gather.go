@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/prose"
 )
 
 // burstWait is how long the rest of an album, or of a text that the app split, may take to arrive.
@@ -49,7 +50,12 @@ func joins(last, next message, captionWait time.Duration) bool {
 	case next.ReplyTo != "" && next.ReplyTo != last.ReplyTo && next.ReplyTo != last.RemoteID:
 		return false
 	}
-	_, isCommand := next.command()
+	typed, isCommand := next.command()
+	if last.Unbroken {
+		return true // The app's cut can leave anything at the start of the rest, even a lone "y".
+	} else if _, known := findCommand(typed.name); isCommand && last.onlyWords() && (!known || strings.Contains(next.Text, "\n")) {
+		return true // A line of a pasted log may start with a slash.
+	}
 	_, rest, _ := cutAnswerCode(next.Text)
 	isAnswer := next.onlyWords() && (isShortAnswer(next.Text) || isShortAnswer(rest))
 	return !isCommand && !isAnswer
@@ -65,7 +71,7 @@ func join(parts []message) message {
 	var files []channel.Attachment
 	for i, part := range parts {
 		if i > 0 && parts[i-1].Unbroken && part.onlyWords() {
-			texts[len(texts)-1] += part.Text
+			texts[len(texts)-1] = weld(texts[len(texts)-1], part.Text)
 			continue
 		}
 		if part.Forwarded && part.Text != "" {
@@ -76,6 +82,15 @@ func join(parts []message) message {
 	}
 	whole.Text, whole.Files = strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n"), files
 	return whole
+}
+
+// weld undoes a cut in mid-line. Where that fell in a code block, each half came as a block of its own.
+func weld(head, rest string) string {
+	opening, content, _ := strings.Cut(rest, "\n")
+	if marks := (prose.Fence{}).After(opening).Marks; marks != "" && strings.HasSuffix(head, "\n"+marks) {
+		return strings.TrimSuffix(head, "\n"+marks) + content
+	}
+	return head + rest
 }
 
 func quoted(s string) string { return "> " + strings.ReplaceAll(s, "\n", "\n> ") }

@@ -8,10 +8,25 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"earshot/internal/prose"
 )
 
-// fold makes what phones type differently the same: full-width forms, letter case, outer spaces.
-func fold(s string) string { return strings.ToLower(width.Fold.String(trim(s))) }
+// fold makes what phones type differently the same: punctuation, full-width forms, letter case, outer spaces.
+func fold(s string) string { return strings.ToLower(straighten(trim(s))) }
+
+// straighten undoes full-width forms and a keyboard's smart punctuation.
+func straighten(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case '‘', '’':
+			return '\''
+		case '“', '”':
+			return '"'
+		}
+		return narrow(r)
+	}, strings.ReplaceAll(s, "—", "--"))
+}
 
 // trim also removes the invisible marks that keyboards and pastes leave.
 func trim(s string) string {
@@ -80,25 +95,6 @@ func parseCommand(typed string) (invocation, bool) {
 	return invocation{name, afterBreak(rest)}, true
 }
 
-// unquote removes the quotation marks that people put around a path or a title.
-func unquote(s string) string {
-	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"「", "」"}, {"《", "》"}} {
-		if inner, ok := strings.CutPrefix(s, marks[0]); ok && strings.HasSuffix(inner, marks[1]) {
-			return strings.TrimSuffix(inner, marks[1])
-		}
-	}
-	return s
-}
-
-// parsePath also undoes the full-width tilde of a Chinese keyboard.
-func parsePath(typed string) string {
-	path := unquote(typed)
-	if rest, ok := strings.CutPrefix(path, "～"); ok {
-		return "~" + rest
-	}
-	return path
-}
-
 // verdict is a yes or a no.
 type verdict int
 
@@ -112,7 +108,7 @@ const (
 func parseVerdict(typed string) (said verdict, reason string) {
 	word, rest := cutWord(trim(typed), func(r rune) bool { return !isBreak(r) })
 	reason = strings.TrimLeftFunc(rest, isBreak)
-	switch word {
+	switch strings.TrimRightFunc(word, prose.Clings) { // A thumb comes in its owner's skin tone.
 	case "y", "yes", "yeah", "yep", "ok", "okay", "allow", "approve", "👍",
 		"好", "好的", "是", "是的", "行", "可以", "同意", "允许", "批准", "确认":
 		if reason == "" {
@@ -156,49 +152,4 @@ func isShortAnswer(typed string) bool {
 func isVerdict(typed string) bool {
 	said, reason := parseVerdict(typed)
 	return said != undecided && reason == ""
-}
-
-// codeLetters leaves out those that look like digits or answers, and those of words such as S3, v2 and H1.
-const codeLetters = "abdfgjkuwz"
-
-// codeOf is an ask's short code: A1, B1 and so on. None is ever used twice.
-func codeOf(number int64) string {
-	count := int64(len(codeLetters))
-	return strings.ToUpper(string(codeLetters[(number-1)%count])) + strconv.FormatInt((number-1)/count+1, 10)
-}
-
-// cutCode splits off what may be a short code at the start: "A1 y", "a1y", "A1：好".
-func cutCode(typed string) (code, rest string, ok bool) {
-	typed = trim(typed)
-	letter, size := utf8.DecodeRuneInString(typed)
-	letter = unicode.ToLower(narrow(letter))
-	digits, rest := cutWord(typed[size:], func(r rune) bool { return '0' <= r && r <= '9' })
-	if next, _ := utf8.DecodeRuneInString(rest); !strings.ContainsRune(codeLetters, letter) || digits == "" ||
-		(isAlphanumeric(next) || strings.ContainsRune("./-_", next)) && !isVerdict(rest) {
-		return "", "", false
-	}
-	return string(unicode.ToUpper(letter)) + digits, afterBreak(rest), true
-}
-
-// cutAnswerCode is cutCode that also takes the code after a bare answer: "y A1".
-func cutAnswerCode(typed string) (code, rest string, ok bool) {
-	if code, rest, ok = cutCode(typed); ok {
-		return code, rest, true
-	}
-	answer, last := cutWord(trim(typed), func(r rune) bool { return !isBreak(r) })
-	if code, rest, ok = cutCode(afterBreak(last)); ok && rest == "" && isShortAnswer(answer) {
-		return code, answer, true
-	}
-	return "", "", false
-}
-
-// quotedCode finds the code in the quoted start of an ask's card.
-func quotedCode(quote string) string {
-	for _, mark := range []string{approvalMark, questionMark} {
-		if rest, ok := strings.CutPrefix(strings.TrimLeft(quote, "*# "), mark); ok {
-			code, _, _ := cutCode(rest)
-			return code
-		}
-	}
-	return ""
 }

@@ -47,6 +47,13 @@ func TestTextReachesTheAgentAsItWasMeant(t *testing.T) {
 		"[forwarded message]\n> /stop":  {{Text: "/stop", Forwarded: true}},
 		"first half\nsecond half":       {{Text: "first half", Continues: true}, {Text: "second half"}},
 		"/tmp is full":                  {{Text: "/tmp is full"}, {Text: "1"}},
+		"/workspace is read-only":       {{Text: "/workspace is read-only"}, {Text: "1"}},
+		"/status页面坏了":                   {{Text: "/status页面坏了"}, {Text: "1"}},
+		"/start the server":             {{Text: "/start the server"}, {Text: "1"}},
+		"a log\n/tmp is full":           {{Text: "a log", Continues: true}, {Text: "/tmp is full"}},
+		"a log\n/stop 200\n/go 404":     {{Text: "a log", Continues: true}, {Text: "/stop 200\n/go 404"}},
+		"cut at the very":               {{Text: "cut at the ver", Continues: true, Unbroken: true}, {Text: "y"}},
+		"see\n```json\n[1,2]\n```":      {{Text: "see\n```json\n[1,\n```", Continues: true, Unbroken: true}, {Text: "```json\n2]\n```"}},
 		"> the second point\n\nexplain": {{Text: "explain", Quote: "the second point"}, {Text: "1"}},
 	} {
 		play(t, plain, func(w *world) {
@@ -57,6 +64,16 @@ func TestTextReachesTheAgentAsItWasMeant(t *testing.T) {
 			w.told("prompt api " + want)
 		})
 	}
+}
+
+func TestAStopIsObeyedAfterAPasteAndSaysWhatItLeftOut(t *testing.T) {
+	play(t, plain, func(w *world) {
+		w.open("api")
+		w.say("go")
+		w.send(channel.Inbound{Text: "a long paste", Continues: true}, channel.Inbound{Text: "/stop using mocks"})
+		w.told("prompt api go", "stop api")
+		w.has(w.phone.transcript(), "“using mocks” was not sent")
+	})
 }
 
 func TestEarshotNeverGuessesTheSession(t *testing.T) {
@@ -232,6 +249,9 @@ func TestSessionsAndSwitch(t *testing.T) {
 			w.say(command)
 			w.shows(want)
 		}
+		w.open(`don't use --force`)
+		w.say("/switch Don’t use —force")
+		w.shows("Now in don't")
 		w.say("/switch 1")
 		w.ask("api", approval("one", "make"))
 		w.say("/status")
@@ -247,6 +267,7 @@ func TestNew(t *testing.T) {
 		{command: "/new", says: "Ace Code session", folder: "earshot-workspace"},
 		{command: "/new：Bold", says: "Bold never asks", folder: "earshot-workspace"},
 		{command: "/new ace code ～/my app", says: "!never asks", folder: "my app"},
+		{command: "/new ～／my app。", says: "Ace Code session", folder: "my app"},
 		{command: "/new “my app”", says: "my app", folder: "my app"},
 		{command: "/new", says: "will not ask", folder: "set", place: channel.Workplace{Folder: "~/set", Unattended: true, HostFolderFirst: true}},
 		{command: "/new", says: "current workspace", folder: "of-host", place: channel.Workplace{HostFolderFirst: true}},

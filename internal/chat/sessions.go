@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"earshot/internal/notice"
 	"earshot/internal/session"
 	"earshot/internal/store"
 )
@@ -21,81 +19,6 @@ const (
 	// listWait is how long a host has to list its sessions.
 	listWait = 5 * time.Second
 )
-
-func stateWord(w notice.Words, s session.Session) string {
-	switch s.State {
-	case session.Running:
-		return w.T("running", "运行中")
-	case session.Background:
-		return w.T("waiting for background work", "等待后台任务")
-	case session.Idle:
-		return w.T("idle", "空闲")
-	}
-	return w.T("closed", "已关闭")
-}
-
-// statusCommand also puts the questions about kept messages again, since they may have scrolled away.
-func statusCommand(v *visit, _ string) error {
-	s, lines, err := sessionStatus(v)
-	if err != nil {
-		return err
-	}
-	open, err := openCards(v.tx)
-	if err != nil {
-		return err
-	} else if len(open) == 0 {
-		lines = append(lines, v.T("Nothing waits for an answer.", "没有待处理的请求。"))
-	} else {
-		lines = append(lines, v.T("Waiting for an answer:", "等你处理："))
-	}
-	for _, c := range open {
-		line, err := describe(v, c)
-		if err != nil {
-			return err
-		}
-		lines = append(lines, line)
-	}
-	if err := v.sayOf(s, strings.Join(lines, "\n")); err != nil {
-		return err
-	}
-	own, err := choicesIn(v.tx, v.m.from)
-	if len(own) > 0 {
-		err = announce(v.Env, v.tx, own[len(own)-1])
-	}
-	return err
-}
-
-func sessionStatus(v *visit) (s session.Session, lines []string, err error) {
-	s, known, err := session.Get(v.tx, cmp.Or(v.quotes.session, v.seat.Current))
-	if err != nil {
-		return s, nil, err
-	}
-	live, err := session.Live(v.tx)
-	switch {
-	case err != nil:
-		return s, nil, err
-	case known:
-	case v.seat.Next != nil:
-		return s, []string{v.F("Your next message starts %s.", "下一条消息将启动%s。", v.seat.Next.describe(v))}, nil
-	case len(live) == 1:
-		s = live[0]
-	default:
-		return s, []string{v.F("No current session; %d open. /sessions lists them.", "还没有当前会话；打开着的会话有 %d 个，发送 /sessions 查看。", len(live))}, nil
-	}
-	state := stateWord(v.Words, s)
-	if s.InTurn() {
-		state += " · " + v.Duration(time.Since(s.Turn.Started))
-	}
-	if s.Live() && !v.Control.Reachable(s.Key) {
-		state += v.T(" · takes no messages from here", " · 目前无法从这里发消息")
-	}
-	lines = []string{v.label(s), v.T("State: ", "状态：") + state, v.T("Id: ", "ID：") + v.excerpt(s.ID), v.T("Workspace: ", "工作目录：") + v.Place(s.Folder)}
-	waiting, err := placed(v.tx, queued, s.Key)
-	if len(waiting) > 0 {
-		lines = append(lines, v.F("Queued messages: %d", "排队中的消息：%d 条", len(waiting)))
-	}
-	return s, lines, err
-}
 
 func sessionsCommand(v *visit, _ string) error { return v.queue("sessions", job{Do: sessionsJob}) }
 

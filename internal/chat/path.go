@@ -1,0 +1,44 @@
+package chat
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+)
+
+// unquote removes the quotation marks that people put around a path or a title.
+func unquote(s string) string {
+	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"「", "」"}, {"《", "》"}} {
+		if inner, ok := strings.CutPrefix(s, marks[0]); ok && strings.HasSuffix(inner, marks[1]) {
+			return strings.TrimSuffix(inner, marks[1])
+		}
+	}
+	return s
+}
+
+// parsePath also undoes the full-width tilde of a Chinese keyboard.
+func parsePath(typed string) string {
+	path := unquote(typed)
+	if rest, ok := strings.CutPrefix(path, "～"); ok {
+		return "~" + rest
+	}
+	return path
+}
+
+// trySpellings has use try a path as it was typed and then, while there is no such file, without the
+// sentence's full stop and without the keyboard's punctuation. If none exists, the error is the first one's.
+func trySpellings(path string, use func(path string) error) error {
+	missing := use(path)
+	if !errors.Is(missing, fs.ErrNotExist) {
+		return missing
+	}
+	bare := parsePath(strings.TrimRight(path, ".。．"))
+	for _, other := range []string{bare, strings.ReplaceAll(straighten(bare), "。", ".")} {
+		if other == "" {
+			continue
+		} else if err := use(other); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return missing
+}
