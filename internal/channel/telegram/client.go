@@ -14,6 +14,7 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/httpclient"
 	"earshot/internal/secret"
+	"earshot/internal/text"
 )
 
 const (
@@ -50,6 +51,14 @@ func (r *refusal) Error() string {
 		return fmt.Sprintf("the server answered HTTP %d, and not as Telegram does", r.Status)
 	}
 	return "Telegram says: " + r.Description
+}
+
+// Chinese implements text.Translated.
+func (r *refusal) Chinese() string {
+	if r.Description == "" {
+		return fmt.Sprintf("服务器返回 HTTP %d", r.Status)
+	}
+	return "Telegram 返回：" + r.Description
 }
 
 // says reports whether err is Telegram's refusal with one of the phrases.
@@ -137,7 +146,7 @@ func (c client) read(response *http.Response, result any) error {
 
 func (c client) scrubbed(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("no answer came from Telegram in time")
+		return text.Error("no answer came from Telegram in time", "等待响应超时")
 	}
 	return errors.New(c.scrub(channel.WithoutURL(err).Error()))
 }

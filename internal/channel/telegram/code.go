@@ -40,10 +40,10 @@ func hashOf(code string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// pairingCode finds what has the shape of a code in "/start CODE", in either letter case.
+// pairingCode finds what has the shape of a code in "/start CODE" or "/start@bot CODE", in either letter case.
 func pairingCode(typed string) string {
 	words := strings.Fields(strings.ToUpper(typed))
-	if len(words) != 2 || words[0] != "/START" || len(words[1]) != codeLength || !isWord(words[1]) {
+	if len(words) != 2 || !strings.HasPrefix(words[0]+"@", "/START@") || len(words[1]) != codeLength || !isWord(words[1]) {
 		return ""
 	}
 	return words[1]

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -67,7 +67,15 @@ func documentForm(values [][2]string, name string, content *io.SectionReader) pa
 	}
 }
 
+// Download words its failure for the phone.
 func (b *bot) Download(ctx context.Context, file channel.Attachment, to io.Writer, limit int64) error {
+	if err := b.download(ctx, file, to, limit); err != nil {
+		return text.Errorf("the download from Telegram failed (%w)", "无法从 Telegram 下载（%w）", err)
+	}
+	return nil
+}
+
+func (b *bot) download(ctx context.Context, file channel.Attachment, to io.Writer, limit int64) error {
 	if limit = min(limit, maxDownload); file.Size > limit {
 		return channel.ErrTooBig
 	}
@@ -77,18 +85,17 @@ func (b *bot) Download(ctx context.Context, file channel.Attachment, to io.Write
 	if err := b.api.call(ctx, "getFile", fields{"file_id": file.Ref}, &found); says(err, "file is too big") {
 		return channel.ErrTooBig
 	} else if err != nil {
-		return classify(err)
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTime(cmp.Or(file.Size, limit)))
 	defer cancel()
 	response, err := b.api.request(ctx, http.MethodGet, "/file/bot"+b.api.token+"/"+(&url.URL{Path: found.Path}).EscapedPath(), payload{})
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		// Here a 404 means a lapsed path, not a bad token; the next try asks for a new one.
-		return classify(errors.New("the download failed with HTTP " + number(int64(response.StatusCode))))
+		return fmt.Errorf("HTTP %d", response.StatusCode)
 	}
 	if _, err := io.Copy(to, io.LimitReader(response.Body, limit)); err != nil {
 		return err

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"earshot/internal/channel"
 	"earshot/internal/channel/telegram/markup"
+	"earshot/internal/prose"
 )
 
 // fromOwners turns a batch into what the owners said. It also returns the taps of anybody else.
@@ -70,18 +70,24 @@ func (b *bot) inbound(m *message, botName string) (in channel.Inbound, meant boo
 
 // ownCommand removes this bot's name from "/stop@name", and makes the app's Start button ask for help.
 func ownCommand(typed, botName string, inGroup bool) (string, bool) {
-	word, rest := typed, ""
-	if end := strings.IndexFunc(typed, unicode.IsSpace); end >= 0 {
-		word, rest = typed[:end], typed[end:]
-	}
-	command, addressee, _ := strings.Cut(word, "@")
+	command, rest := cutName(typed, "/")
+	addressee, rest := cutName(rest, "@")
 	switch {
-	case !strings.HasPrefix(command, "/") || !isWord(command[1:]):
+	case command == "":
 		return typed, true
-	case addressee != "" && !strings.EqualFold(addressee, botName):
+	case addressee != "" && !strings.EqualFold(addressee[1:], botName):
 		return typed, !inGroup
 	case command == "/start" && rest == "":
 		return "/help", true
 	}
 	return command + rest, pairingCode(command+rest) == ""
+}
+
+// cutName splits a sign and the name after it off the start of s, if they are there.
+func cutName(s, sign string) (signed, rest string) {
+	rest, found := strings.CutPrefix(s, sign)
+	if after := strings.TrimLeftFunc(rest, func(r rune) bool { return r == '-' || prose.IsWordRune(r) }); found && after != rest {
+		return s[:len(s)-len(after)], after
+	}
+	return "", s
 }

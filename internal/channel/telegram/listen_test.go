@@ -129,6 +129,7 @@ func TestMessagesAsPhonesSendThem(t *testing.T) {
 		"a block within a line": {formatted("run ls then", telegramtest.Entity{Type: "pre", Offset: 4, Length: 2}), []channel.Inbound{{Text: "run \n```\nls\n```\n then"}}},
 		"a quotation":           {formatted("a\nb\nwhy?", telegramtest.Entity{Type: "blockquote", Length: 3}), []channel.Inbound{{Text: "> a\n> b\nwhy?"}}},
 		"a command by name":     {func(me phone) { me.Say("/deny@Earshot_Test_Bot use `make`") }, []channel.Inbound{{Text: "/deny use `make`"}}},
+		"a name and a stop":     {func(me phone) { me.Say("/deny@earshot_test_bot：太危险") }, []channel.Inbound{{Text: "/deny：太危险"}}},
 		"the Start button":      {func(me phone) { me.Say("/start") }, []channel.Inbound{{Text: "/help"}}},
 		"a spent pairing code":  {func(me phone) { me.Say("/start ABCDEFGHIJKLMNOPQRSTUVWXYZ") }, nil},
 		"a reply":               {func(me phone) { me.Reply(notice, "yes") }, []channel.Inbound{{Text: "yes", ReplyTo: "7"}}},

@@ -55,7 +55,8 @@ func (p *Pairer) makeOwner(a *attempt, guest account) (Pairing, error) {
 			file.AddChannel(TypeName)
 		}
 		a.write(file, config.ChannelTable(position), old, guest.ID)
-		if !old.Fallback {
+		// Pairing again must not undo the owner's choice.
+		if !old.Fallback && len(old.Settings.(*Settings).Owners) == 0 {
 			pairing.MadeFallbacks = file.MakeFallbacks(current, "ntfy")
 		}
 		return nil

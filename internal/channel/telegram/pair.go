@@ -149,6 +149,11 @@ func newAttempt(current *config.Config, request PairRequest) (*attempt, error) {
 		old := current.Channels[at].Settings.(*Settings)
 		a.settings.APIBase, route.Proxy = old.APIBase, current.Channels[at].Proxy
 		a.settings.BotToken = cmp.Or(a.settings.BotToken, old.BotToken)
+		if missing := current.Channels[at].Missing; a.settings.BotToken == "" && len(missing) > 0 {
+			return nil, fmt.Errorf("the settings use $%s, which is not set; export it, or add `--token -` to type the token", missing[0])
+		} else if a.settings.botID() == old.botID() {
+			a.settings.Owners = slices.Clone(old.Owners)
+		}
 	}
 	a.settings.APIBase, route.Proxy = cmp.Or(request.APIBase, a.settings.APIBase), cmp.Or(request.Proxy, route.Proxy)
 	if bad, ok := errors.AsType[*config.Error](cmp.Or(a.settings.Validate(), route.Validate())); ok {
@@ -189,60 +194,4 @@ func (p *Pairer) Run(ctx context.Context) {
 		close(a.done)
 		last = a
 	}
-}
-
-// awaitGuest polls the bot itself, unless a channel does so already and will come across the code.
-func (p *Pairer) awaitGuest(a *attempt) (*account, error) {
-	var offset int64
-	var trouble string
-	for failures := 0; a.ctx.Err() == nil; {
-		open, err := store.Get[invitation](p.DB, invitationKey)
-		switch {
-		case err != nil:
-			return nil, err
-		case open.Hash == a.id && open.Guest != nil:
-			if offset != 0 {
-				// What was written before the pairing must not be obeyed after it.
-				_, _ = a.api.updates(a.ctx, offset, 0)
-			}
-			return open.Guest, nil
-		case time.Now().After(a.expires):
-			return nil, errors.New("the code expired unused" + trouble + "; run `earshot pair telegram` again")
-		case p.isPolled(a):
-			wakeup.Sleep(a.ctx, 200*time.Millisecond, nil)
-			continue
-		}
-		if offset, err = p.pollForCode(a, offset); err == nil {
-			failures, trouble = 0, ""
-			continue
-		}
-		failures++
-		trouble = " (" + classify(err).Cause + ")"
-		wakeup.Sleep(a.ctx, max(classify(err).After, retryDelay(classify(err), failures)), nil)
-	}
-	return nil, context.Cause(a.ctx)
-}
-
-// pollForCode returns the next offset, which leaves what came after the code for the channel.
-func (p *Pairer) pollForCode(a *attempt, offset int64) (int64, error) {
-	updates, err := a.api.updates(a.ctx, offset, min(time.Until(a.expires)+time.Second, longPoll))
-	if err != nil {
-		return offset, err
-	} else if len(updates) == 0 {
-		wakeup.Sleep(a.ctx, 200*time.Millisecond, nil)
-		return 0, nil
-	}
-	redeemed, err := redeem(p.DB, a.settings.botID(), updates)
-	if err != nil {
-		return 0, err
-	}
-	return cmp.Or(redeemed, &updates[len(updates)-1]).ID + 1, nil
-}
-
-// isPolled asks for the same route too: a pairing that brings a proxy may be the cure for a channel that cannot poll.
-func (p *Pairer) isPolled(a *attempt) bool {
-	return slices.ContainsFunc(p.Outbox.Outlets(), func(o outbox.Outlet) bool {
-		b, ok := o.Channel.(*bot)
-		return ok && b.Traits().TwoWay && b.api.token == a.api.token && b.api.base == a.api.base && o.Section.Proxy == a.request.Proxy
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"earshot/internal/channel/ntfy/ntfytest"
 	"earshot/internal/channel/telegram"
@@ -41,6 +42,7 @@ func startPairing(t *testing.T, e *testkit.Earshot, input string, flags ...strin
 	link := regexp.MustCompile(`https://t\.me/` + telegramtest.BotName + `\?start=([\w-]{16,64})\n`)
 	testkit.Eventually(t, "the link", func() bool { return link.MatchString(read(t, screen.Name())) })
 	return link.FindStringSubmatch(read(t, screen.Name()))[1], func() string {
+		defer time.AfterFunc(testkit.Patience, func() { _ = cmd.Process.Kill() }).Stop()
 		if err := cmd.Wait(); err != nil {
 			t.Fatalf("%v\n%s", err, read(t, screen.Name()))
 		}
@@ -86,11 +88,11 @@ func TestPairing(t *testing.T) {
 func TestPairingASecondOwnerNeedsNoTokenAndDisturbsNoPoll(t *testing.T) {
 	t.Parallel()
 	tg := telegramtest.New(t)
-	e, second := testkit.New(t, tg.Config()), tg.User(7)
+	e, second := testkit.New(t, tg.Config()+ntfytest.New(t).Config()), tg.User(7)
 	code, finish := startPairing(t, e, "")
 	tg.Owner().WaitAfter(tg.Owner().Say("/help"), "/sessions")
 	second.Say("/start " + code)
-	if said := finish(); !strings.Contains(said, "42, 7") || !strings.Contains(said, "still go to chat 42") {
+	if said := finish(); !strings.Contains(said, "42, 7") || !strings.Contains(said, "still go to chat 42") || e.Status().Channels[1].Fallback {
 		t.Errorf("it printed:\n%s", said)
 	}
 	second.WaitAfter(second.Say("/help"), "/sessions")
@@ -101,10 +103,25 @@ func TestPairingAgainMendsAChannelThatCannotPoll(t *testing.T) {
 	tg, unreachable := telegramtest.New(t), telegramtest.New(t)
 	unreachable.Down()
 	e := testkit.New(t, unreachable.Config())
+	waiting := tg.Owner().Say("/help")
 	code, finish := startPairing(t, e, "", "--api-base", tg.URL)
+	tg.Until("the pairing to read the queue twice", func() bool { return len(tg.Calls("getUpdates")) > 1 })
 	tg.Owner().Say("/start " + code)
 	finish()
-	tg.Owner().WaitAfter(tg.Owner().Say("/help"), "/sessions")
+	tg.Owner().WaitAfter(waiting, "/sessions")
+}
+
+func TestPairingNamesTheVariableThatIsMissing(t *testing.T) {
+	t.Parallel()
+	tg := telegramtest.New(t)
+	e := testkit.New(t, strings.Replace(tg.Config(), telegramtest.Token, "$MY_BOT", 1))
+	if result := e.Try("", "pair", "telegram"); result.Code != 1 || !strings.Contains(result.Err, "$MY_BOT") {
+		t.Errorf("got %+v", result)
+	}
+	code, finish := startPairing(t, e, telegramtest.Token+"\n", "--token", "-")
+	tg.Owner().Say("/start@" + telegramtest.BotName + " " + code)
+	finish()
+	tg.Owner().Wait("Paired")
 }
 
 func TestATokenFromAVariableStaysOutOfTheSettings(t *testing.T) {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +21,7 @@ import (
 	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/config"
 	"earshot/internal/notice"
+	"earshot/internal/text"
 )
 
 // sendAll sends a notice as the outbox does, in place of an earlier message, and returns its last message's id.
@@ -184,6 +187,21 @@ func TestDownloadsAreLimited(t *testing.T) {
 	l.tg.Fail(telegramtest.Download, telegramtest.Fault{}, telegramtest.Fault{})
 	if err := l.bot.Download(t.Context(), small, &got, 5); err == nil || strings.Contains(err.Error(), "AAfake") {
 		t.Errorf("a dropped download gives %v", err)
+	}
+}
+
+func TestAFailedDownloadIsExplainedInChinese(t *testing.T) {
+	l := listen(t)
+	l.tg.Owner().SendFile("a.txt", []byte("12345"), "")
+	file := l.heard()[0].Files[0]
+	for _, method := range []string{"getFile", telegramtest.Download} {
+		for _, fault := range []telegramtest.Fault{{Status: 502}, {Status: 404, Description: "Not Found"}} {
+			l.tg.Fail(method, fault)
+			said := text.Chinese.Explain(l.bot.Download(t.Context(), file, io.Discard, 5))
+			if !strings.Contains(said, "无法") || regexp.MustCompile(`\b[a-z]`).MatchString(said) {
+				t.Errorf("%s: %+v gives %q", method, fault, said)
+			}
+		}
 	}
 }
 

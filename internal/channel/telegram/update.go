@@ -21,6 +21,16 @@ type update struct {
 	} `json:"callback_query"`
 }
 
+func (u update) sender() account {
+	switch {
+	case u.Tap != nil:
+		return u.Tap.From
+	case u.Message != nil:
+		return u.Message.From
+	}
+	return account{}
+}
+
 type account struct {
 	ID   int64  `json:"id"`
 	Name string `json:"first_name"`

@@ -14,6 +14,7 @@ import (
 	"earshot/internal/channel"
 	"earshot/internal/channel/wechat/ilink"
 	"earshot/internal/store"
+	"earshot/internal/text"
 )
 
 // receive hands on an owner's message, and reports whether it renewed an allowance.
@@ -108,17 +109,17 @@ func (c *Channel) Download(ctx context.Context, file channel.Attachment, to io.W
 		_, err = io.Copy(to, content)
 	}
 	// These words reach the phone.
-	switch lang := c.lang(); {
+	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, ilink.ErrTooLarge):
 		return channel.ErrTooBig
 	case errors.Is(err, ilink.ErrCorrupt), errors.Is(err, ilink.ErrBadKey):
-		return &channel.Error{Class: channel.Refused, Cause: lang.T(err.Error(), "文件已损坏或无法解密，请重新发送")}
+		return text.Error(err.Error(), "文件已损坏或无法解密，请重新发送")
 	case ilink.Classify(err) == ilink.Invalid:
-		return &channel.Error{Class: channel.Refused, Cause: lang.T(err.Error(), "微信没有提供这个文件，可能已经过期，请重新发送")}
+		return text.Error(err.Error(), "微信没有提供这个文件，可能已经过期，请重新发送")
 	}
-	return err
+	return text.Errorf("the download from WeChat failed (%w)", "无法从微信下载（%w）", err)
 }
 
 // Acknowledge implements channel.Chat. WeChat has no buttons, so there are no taps.

@@ -13,6 +13,7 @@ import (
 	"earshot/internal/health"
 	"earshot/internal/notice"
 	"earshot/internal/outbox"
+	"earshot/internal/text"
 )
 
 func (b *bridge) sayAs(user, group, words string) {
@@ -103,6 +104,19 @@ func TestVoiceAndFiles(t *testing.T) {
 			}
 			if err := b.channel.Download(b.Context(), in.Files[0], io.Discard, 19); !errors.Is(err, channel.ErrTooBig) {
 				b.Errorf("%s over the limit: %v", name, err)
+			}
+		}
+	})
+}
+
+func TestAFailedDownloadIsExplainedInChinese(t *testing.T) {
+	withBridge(t, func(b *bridge) {
+		b.phone.Write(b.phone.File("a.txt", []byte("data")))
+		b.settle()
+		for status, want := range map[int]string{502: "无法从微信下载（微信返回 HTTP 502）", 404: "微信没有提供这个文件，可能已经过期，请重新发送"} {
+			b.phone.Fail("download", wechattest.Fault{Status: status})
+			if said := text.Chinese.Explain(b.channel.Download(b.Context(), b.inbound()[0].Files[0], io.Discard, 20)); said != want {
+				b.Errorf("HTTP %d gives %q", status, said)
 			}
 		}
 	})

@@ -2,11 +2,12 @@ package ilink
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
+
+	"earshot/internal/text"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	stallTimeout = time.Minute
 )
 
-var errStalled = errors.New("no data moved for a minute")
+var errStalled = text.Error("no data moved for a minute", "一分钟内没有传输任何数据")
 
 // transfer sends body to the CDN, or with a nil body asks for a file. The CDN
 // never sees the bot's token. The caller closes the response's body.

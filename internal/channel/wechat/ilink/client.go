@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -18,6 +17,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"earshot/internal/channel"
+	"earshot/internal/text"
 )
 
 // The service's public addresses.
@@ -151,10 +153,7 @@ func decodeResponse(op string, status int, data []byte, out any) error {
 
 // transportError drops the address from err, because queries hold secrets.
 func transportError(op string, err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	return fmt.Errorf("%s: %w", op, err)
+	return text.Errorf("%s: %w", "%[2]w", op, channel.WithoutURL(err))
 }
 
 // checkAddress admits an address that the service handed out only if it is

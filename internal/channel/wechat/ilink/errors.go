@@ -39,6 +39,14 @@ func (e *Error) Error() string {
 	return text
 }
 
+// Chinese implements text.Translated.
+func (e *Error) Chinese() string {
+	if e.Code == 0 {
+		return fmt.Sprintf("微信返回 HTTP %d", e.Status)
+	}
+	return fmt.Sprintf("微信返回错误码 %d", e.Code)
+}
+
 // Class says what a failure means for the caller.
 type Class int
 
