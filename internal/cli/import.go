@@ -63,6 +63,9 @@ func (a *app) importSMS(cmd *cobra.Command, name string, file io.Reader) error {
 	}
 	err = a.report(count, func() {
 		a.say("Messages added: %d. Already stored: %d. Bad lines: %d.", count.Added, count.Known, count.Bad)
+		if count.Undated > 0 {
+			a.say("Lines that state no time: %d. They count as the oldest.", count.Undated)
+		}
 	})
 	switch {
 	case err != nil || count.Bad == 0:

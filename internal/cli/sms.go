@@ -68,7 +68,7 @@ func (a *app) showMessages(messages []sms.Message) {
 	}
 	var shown strings.Builder
 	for _, m := range messages {
-		fmt.Fprintf(&shown, "%s  %s  %s ago", time.UnixMilli(m.ReceivedAt).Format(time.DateTime), cmp.Or(text.Line(m.From, 256), "(no sender)"), m.Age())
+		fmt.Fprintf(&shown, "%s  %s  %s ago", cmp.Or(m.Time(time.DateTime), "(no date)"), cmp.Or(text.Line(m.From, 256), "(no sender)"), m.Age())
 		if m.OTP != nil {
 			shown.WriteString("  otp " + *m.OTP)
 		}

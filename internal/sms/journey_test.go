@@ -208,3 +208,14 @@ func TestAPairingThatFailsLeavesThePhoneWorking(t *testing.T) {
 		t.Errorf("the phone was answered %d", status)
 	}
 }
+
+func TestAnUndatedImportIsShownWithNoDate(t *testing.T) {
+	e := testkit.New(t, "")
+	file := filepath.Join(t.TempDir(), "messages.jsonl")
+	if err := os.WriteFile(file, []byte(`{"from":"Bank","text":"hello"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if said := e.Run("import", file) + e.Run("sms", "recent"); !strings.Contains(said, "no time: 1") || !strings.Contains(said, "(no date)  Bank") {
+		t.Error(said)
+	}
+}

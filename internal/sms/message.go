@@ -27,6 +27,14 @@ func messageFields(m *Message) []any {
 	return []any{&m.ID, &m.From, &m.Body, &m.ReceivedAt, &m.Device, &m.OTP}
 }
 
+// Time formats ReceivedAt, and is empty for a message that is undated.
+func (m Message) Time(layout string) string {
+	if m.ReceivedAt == undated {
+		return ""
+	}
+	return time.UnixMilli(m.ReceivedAt).Format(layout)
+}
+
 // ahead reports a time further in the future than two clocks that are roughly right can differ.
 func (m Message) ahead() bool { return time.Until(time.UnixMilli(m.ReceivedAt)) > freshFor }
 

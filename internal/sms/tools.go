@@ -123,17 +123,13 @@ func forModel(messages []Message) string {
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
 	for _, m := range messages {
-		var at string
-		if m.ReceivedAt != undated {
-			at = time.UnixMilli(m.ReceivedAt).Format(time.RFC3339)
-		}
 		_ = encoder.Encode(struct { // Strings always encode.
 			From string  `json:"from"`
 			OTP  *string `json:"otp"`
 			Age  string  `json:"age"`
 			At   string  `json:"receivedAt,omitempty"`
 			Body string  `json:"body"`
-		}{m.From, m.OTP, m.Age(), at, text.Cut(m.Body, maxToolBody)})
+		}{m.From, m.OTP, m.Age(), m.Time(time.RFC3339), text.Cut(m.Body, maxToolBody)})
 	}
 	return Frame(lines.String())
 }

@@ -26,7 +26,7 @@ export function history(signal) {
 
 /** @param {{from: string, body: string, receivedAt: number, device: string, otp: string | null}} message */
 const messageRow = ({ from, body, receivedAt, device, otp }) =>
-  row(otp && h("code", "light green", otp), h("p", "body", body), soft(dotted(from, device, when(receivedAt))));
+  row(otp && h("code", "light green", otp), h("p", "body", body), soft(dotted(from, device, receivedAt && when(receivedAt))));
 
 /** @param {AbortSignal} signal */
 export function inbox(signal) {
