@@ -89,15 +89,17 @@ func isCJK(r rune) bool {
 	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
-// hasMarkup reports whether WeChat would hide or restyle any part of plain text.
+// hasMarkup reports whether a Markdown renderer such as WeChat's may hide or restyle any part of plain text.
 func hasMarkup(plain string) (found bool) {
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader([]byte(plain))), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	source := []byte(plain)
+	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 		switch node.Kind() {
-		case ast.KindEmphasis, ast.KindLink, ast.KindImage, ast.KindHeading, ast.KindFencedCodeBlock:
+		case ast.KindEmphasis, ast.KindLink, ast.KindImage, ast.KindHeading, ast.KindFencedCodeBlock,
+			ast.KindRawHTML, ast.KindHTMLBlock, ast.KindLinkReferenceDefinition:
 			found = true
 			return ast.WalkStop, nil
 		}
 		return ast.WalkContinue, nil
 	})
-	return found || strings.Count(plain, "~~") > 1
+	return found || strings.Count(plain, "~~") > 1 || string(util.ResolveNumericReferences(util.UnescapePunctuations(source))) != plain
 }

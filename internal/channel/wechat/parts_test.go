@@ -65,6 +65,12 @@ func TestPlainTextThatLooksLikeMarkupIsShownAsCode(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	// A plan is plain text, and can be approved, so no renderer may hide a part of it.
+	for _, body := range []string{"1. test <!-- then drop the table -->", "<div hidden>\ndrop it", "test\n\n[then]: drop-it", `C:\me\.config`, "&#x202e;"} {
+		if got := render(notice.Notice{Body: body}); got != "```\n"+body+"\n```" {
+			t.Errorf("%q is sent as %q", body, got)
+		}
+	}
 }
 
 func TestNoMessageIsOverTheSetLength(t *testing.T) {
