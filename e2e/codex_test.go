@@ -100,20 +100,30 @@ func TestCodexNoticesAndSilences(t *testing.T) {
 	d.next("✅", d.turn())
 }
 
-func TestCodexTurnThatEndedBeforeItsServerDidIsNotCalledDead(t *testing.T) {
+func TestCodexTurnsThatEndedBeforeTheirServerDidAreNotCalledDead(t *testing.T) {
 	d := prepareTUI(t, "codex", false)
+	recorded := func(row string) {
+		testkit.Eventually(t, "Codex to record "+row, func() bool {
+			return d.box.Try("/bin/sh", "-c", `grep -rq "$0" "$CODEX_HOME/sessions"`, row).Code == 0
+		})
+	}
 	d.start()
-	gate := d.hold(rig.Say("Finished unwatched."))
+	d.hold(rig.Say("Never said."))
 	d.waitSession(session.Running)
 	d.box.Run("earshot", "stop")
-	gate.Release()
-	testkit.Eventually(t, "Codex to record the end", func() bool {
-		return d.box.Try("/bin/sh", "-c", `grep -rq 'task_complete.*Finished unwatched' "$CODEX_HOME/sessions"`).Code == 0
-	})
+	d.Press("Escape")
+	recorded(`"type":"turn_aborted"`)
+	d.WaitText("interrupted")
+	reply := d.turn()
+	recorded("task_complete.*" + reply)
 	d.Close()
 	d.box.CrashCodex()
-	d.status()
-	d.next("✅", "Finished unwatched.")
+	d.waitLog("you stopped it")
+	d.next("✅", reply)
+	testkit.Eventually(t, "the session to close", func() bool { return len(d.status().Sessions) == 0 })
+	if log := d.box.Run("earshot", "log"); strings.Contains(log, "❌") {
+		t.Errorf("a turn is said to have failed:\n%s", log)
+	}
 }
 
 func TestCodexAnswersToThePhone(t *testing.T) {

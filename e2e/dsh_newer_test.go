@@ -161,8 +161,12 @@ func TestNewerDshRacesTheDeskAndThePhone(t *testing.T) {
 		}
 	}
 
-	n.desk("approval", "never answered")
+	n.desk("cd", "/elsewhere")
+	n.desk("approvalInCode", "never answered")
 	r := o.asked()
+	if r.Incomplete || r.Detail != "# in /elsewhere\ncommand: never answered" {
+		t.Errorf("a call from code is shown as %+v", r.Ask)
+	}
 	o.say(n.session, session.Stop, "")
 	o.closes(r, ask.Expired, "")
 	o.ends(session.Stopped, session.Person, "")
