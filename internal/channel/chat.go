@@ -7,6 +7,7 @@ import (
 
 	"earshot/internal/notice"
 	"earshot/internal/store"
+	"earshot/internal/text"
 )
 
 // Chat is a channel on which the owner can write back.
@@ -28,7 +29,7 @@ type Chat interface {
 }
 
 // ErrTooBig refuses a file over a limit.
-var ErrTooBig = &Error{Class: Refused, Cause: "the file is too big"}
+var ErrTooBig = &Error{Class: Refused, Cause: text.P("the file is too big", "文件太大")}
 
 // Workplace is a channel's say in how /new starts a session. The zero value leaves it to the chat.
 type Workplace struct {

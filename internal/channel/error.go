@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/url"
 	"time"
+
+	"earshot/internal/text"
 )
 
 // Class says what the outbox does about a failed send.
@@ -30,20 +32,26 @@ const (
 // Error is a classified failure. Its words are shown to the user.
 type Error struct {
 	Class Class
-	Cause string
-	Cure  string
+	Cause text.Phrase
+	Cure  text.Phrase
 	// After is how long the service said to wait.
 	After time.Duration
 }
 
-func (e *Error) Error() string { return e.Cause }
+func (e *Error) Error() string { return e.Cause.En }
+
+// Chinese implements text.Translated.
+func (e *Error) Chinese() string { return e.Cause.Zh }
 
 // Classify returns err as an *Error; an unclassified one is Passing.
 func Classify(err error) *Error {
 	if classified, ok := errors.AsType[*Error](err); ok {
 		return classified
 	}
-	return &Error{Class: Passing, Cause: WithoutURL(err).Error(), Cure: "check the network, the proxy and the server's address"}
+	return &Error{
+		Class: Passing, Cause: text.PhraseOf(WithoutURL(err)),
+		Cure: text.P("check the network, the proxy and the server's address", "请检查网络、代理和服务器地址"),
+	}
 }
 
 // WithoutURL strips the address, which may hold a token, from an HTTP client's error.

@@ -13,6 +13,7 @@ import (
 	"earshot/internal/outbox"
 	"earshot/internal/session"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -45,13 +46,16 @@ func (p *parts) openChannel(section config.Channel) outbox.Outlet {
 	outlet := outbox.Outlet{Section: section}
 	if len(section.Missing) > 0 {
 		outlet.Problem = &channel.Error{
-			Class: channel.Setup, Cause: "the daemon's environment lacks $" + strings.Join(section.Missing, " and $"),
-			Cure: "run `earshot restart` in a shell that has it",
+			Class: channel.Setup, Cause: text.P("the daemon's environment lacks $"+strings.Join(section.Missing, " and $"), "守护进程的环境中缺少 $"+strings.Join(section.Missing, " 和 $")),
+			Cure: text.P("run `earshot restart` in a shell that has it", "请在设有该变量的终端里运行 `earshot restart`"),
 		}
 		return outlet
 	}
 	if section.Fault != "" {
-		outlet.Problem = &channel.Error{Class: channel.Setup, Cause: section.Fault, Cure: "mend it or set it to nothing, then run `earshot restart` in that shell"}
+		outlet.Problem = &channel.Error{
+			Class: channel.Setup, Cause: text.Verbatim(section.Fault),
+			Cure: text.P("mend it or set it to nothing, then run `earshot restart` in that shell", "请改正或清空它，然后在该终端里运行 `earshot restart`"),
+		}
 		return outlet
 	}
 	opened, err := typeOf(section).Open(p.channelEnv(section))

@@ -121,8 +121,8 @@ func checkHosts(ctx context.Context, p Patient) (findings []Finding) {
 		finding := Finding{Check: h.Name, Cause: label + " is connected"}
 		_, missing := os.Stat(p.Home.Binary())
 		switch {
-		case installation.Connected && installation.Problem != "":
-			finding = Finding{h.Name, true, installation.Problem, installation.Cure}
+		case installation.Connected && installation.Cause != "":
+			finding = Finding{h.Name, true, installation.Cause, installation.Cure}
 		case installation.Connected && missing != nil:
 			finding = Finding{h.Name, true, "its adapter calls " + p.Home.Binary() + ", which is gone", "run `earshot install " + h.Name + "`"}
 		case installation.Connected:

@@ -8,6 +8,7 @@ import (
 
 	"earshot/internal/ask"
 	"earshot/internal/config"
+	"earshot/internal/health"
 	"earshot/internal/home"
 	"earshot/internal/session"
 	"earshot/internal/store"
@@ -51,9 +52,8 @@ type Installation struct {
 	Found     bool   `json:"found"`
 	Version   string `json:"version,omitempty"`
 	Connected bool   `json:"connected"`
-	// Problem says why a connected host will not work, and Cure what to do.
-	Problem string `json:"problem,omitempty"`
-	Cure    string `json:"cure,omitempty"`
+	// Fault says why a connected host will not work.
+	health.Fault
 }
 
 // Daemon is what a host's Serve works with.

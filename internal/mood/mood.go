@@ -162,7 +162,8 @@ func (f *Follower) Health() (reports []health.Report) {
 		report := health.Report{Name: screen.Section.Name, Type: screen.Section.Type, Level: health.Green}
 		if err := f.faults[report.Name]; err != nil {
 			failure := channel.Classify(err)
-			report.Level, report.Cause, report.Cure, report.Errors = health.Red, failure.Cause, failure.Cure, 1
+			report.Fail(health.Red, failure.Cause, failure.Cure)
+			report.Errors = 1
 		}
 		reports = append(reports, report)
 	}

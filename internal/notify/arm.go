@@ -92,7 +92,8 @@ func (a Arming) usable() error {
 	case err != nil || slices.ContainsFunc(channels, func(c health.Report) bool { return c.Level != health.Yellow }):
 		return err
 	case len(channels) > 0:
-		return text.Errorf("no channel works: %s: %s; %s", "没有可用的渠道：%s：%s；%s", channels[0].Name, channels[0].Cause, channels[0].Cure)
+		c := channels[0]
+		return text.Errorf("no channel works: %s: %s; %s", "没有可用的渠道：%s：%s；%s", c.Name, text.P(c.Cause, c.CauseZh), text.P(c.Cure, c.CureZh))
 	case a.SettingsProblem() != nil:
 		return text.Errorf("no channel works: %w", "没有可用的渠道：%w", a.SettingsProblem())
 	}

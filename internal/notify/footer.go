@@ -33,7 +33,7 @@ func (f *Footer) OnFailure(n notice.Notice, channelName string, err *channel.Err
 	if n.Session == "" {
 		return
 	}
-	w := warning{n.Session, fmt.Sprintf("Earshot could not send on %s: %s", channelName, err.Cause)}
+	w := warning{n.Session, fmt.Sprintf("Earshot could not send on %s: %s", channelName, err)}
 	f.mu.Lock()
 	if !slices.Contains(f.warnings, w) {
 		f.warnings = append(f.warnings, w)

@@ -34,7 +34,7 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 		d.chat = s.Traits().DefaultChat // It may have had none, or a mistyped one, when the notice was posted.
 	}
 	if !s.readdress(&d) {
-		return s.fail(ctx, d, &channel.Error{Class: channel.Refused, Cause: "its chat is no longer an owner's"})
+		return s.fail(ctx, d, &channel.Error{Class: channel.Refused, Cause: text.P("its chat is no longer an owner's", "该聊天已不再属于主人")})
 	}
 	message := channel.Message{ID: d.messageID(), Chat: d.chat}
 	parts := d.rest
@@ -43,11 +43,11 @@ func (s *sender) deliver(ctx context.Context, id int64) (*channel.Error, error) 
 			return nil, err
 		}
 		if parts, err = s.split(message.Notice, d); err != nil {
-			return s.fail(ctx, d, &channel.Error{Class: channel.Aside, Cause: err.Error()})
+			return s.fail(ctx, d, &channel.Error{Class: channel.Aside, Cause: text.PhraseOf(err)})
 		}
 	}
 	if len(parts) == 0 || message.Replaces == "" && d.sent == 0 && d.notice.IsEdit() && d.notice.Kind != notice.Status {
-		return s.fail(ctx, d, &channel.Error{Class: channel.Skipped, Cause: "there was nothing to show"})
+		return s.fail(ctx, d, &channel.Error{Class: channel.Skipped, Cause: text.P("there was nothing to show", "没有可显示的内容")})
 	}
 	message.Part, message.Left = parts[0], len(parts)-1
 
@@ -143,9 +143,9 @@ const asideAfter = 3
 
 func (s *sender) fail(ctx context.Context, d delivery, cause *channel.Error) (*channel.Error, error) {
 	failure := *cause
-	failure.Cause = text.Line(s.outbox.secrets.Hide(cause.Cause), 300)
+	failure.Cause = cause.Cause.Map(func(words string) string { return text.Line(s.outbox.secrets.Hide(words), 300) })
 	if failure.Class != channel.Skipped && failure.Class != channel.Held {
-		if failure.Class != channel.Refused || failure.Cure != "" { // With a cure, the fault is the channel's.
+		if failure.Class != channel.Refused || failure.Cure.En != "" { // With a cure, the fault is the channel's.
 			s.noteSend(&failure)
 		}
 		if d.attempts == 0 && s.outbox.OnFailure != nil && !d.notice.IsEdit() {
@@ -160,14 +160,14 @@ func (s *sender) fail(ctx context.Context, d delivery, cause *channel.Error) (*c
 		}
 		// A delivery that was dropped while in flight stays dropped.
 		changed, err := tx.Change(`UPDATE deliveries SET attempts = attempts + 1, note = ?, changed = ?, due = ?, grace = ''
-			WHERE id = ? AND +state = 'pending'`, failure.Cause, now(), due, d.id)
+			WHERE id = ? AND +state = 'pending'`, failure.Error(), now(), due, d.id)
 		switch {
 		case err != nil || changed == 0:
 			return err
 		case failure.Class == channel.Refused:
-			return settle(tx, d.id, Failed, failure.Cause)
+			return settle(tx, d.id, Failed, failure.Error())
 		case failure.Class == channel.Skipped:
-			return settle(tx, d.id, Dropped, failure.Cause)
+			return settle(tx, d.id, Dropped, failure.Error())
 		case failure.Class == channel.Held && d.releases != s.outbox.releases.Load():
 			return tx.Exec(`UPDATE deliveries SET holds = holds + 1 WHERE id = ?`, d.id) // Its reason may have passed.
 		case failure.Class == channel.Held:

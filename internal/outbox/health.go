@@ -46,7 +46,7 @@ func (s *sender) noteSend(failure *channel.Error) {
 // note logs a failure unless it repeats the last.
 func (s *sender) note(failures *streak, action string, failure *channel.Error) {
 	if failures.last == nil || failures.last.Cause != failure.Cause {
-		s.outbox.log.Warn(action+" failed", "channel", s.Section.Name, "cause", failure.Cause)
+		s.outbox.log.Warn(action+" failed", "channel", s.Section.Name, "cause", failure.Error())
 	}
 	*failures = streak{failure, failures.count + 1}
 }
@@ -56,7 +56,6 @@ func (o *Outbox) Health() ([]health.Report, error) {
 	reports := []health.Report{}
 	for _, s := range o.currentSenders() {
 		report := s.health()
-		report.Cause = o.secrets.Hide(report.Cause)
 		var err error
 		if report.Backlog, err = Backlog(o.db, s.Section.Name); err != nil {
 			return nil, err
@@ -81,16 +80,17 @@ func (s *sender) health() health.Report {
 		if failure == nil || report.Level == health.Yellow {
 			continue
 		}
-		blame(&report, failure)
+		s.outbox.blame(&report, failure)
 	}
 	return report
 }
 
-func blame(report *health.Report, failure *channel.Error) {
-	report.Level, report.Cause, report.Cure = health.Red, failure.Cause, failure.Cure
+func (o *Outbox) blame(report *health.Report, failure *channel.Error) {
+	level := health.Red
 	if failure.Class == channel.Setup {
-		report.Level = health.Yellow
+		level = health.Yellow
 	}
+	report.Fail(level, failure.Cause.Map(o.secrets.Hide), failure.Cure)
 }
 
 // Probe is Health after a look at each channel that seems well only because nothing has been tried.
@@ -115,8 +115,7 @@ func (o *Outbox) Probe(ctx context.Context) ([]health.Report, error) {
 	reports, err := o.Health()
 	for i, report := range reports {
 		if failure, ok := failures.Load(report.Name); ok && report.Level == health.Green {
-			blame(&reports[i], failure.(*channel.Error))
-			reports[i].Cause = o.secrets.Hide(reports[i].Cause)
+			o.blame(&reports[i], failure.(*channel.Error))
 		}
 	}
 	return reports, err

@@ -88,6 +88,11 @@ var ErrUnconfirmed = text.Error("the connection to its host was lost", "与智�
 // ErrUnreachable means that nothing is connected that could take the command. It was not carried out.
 var ErrUnreachable = errors.New("its host is not connected to Earshot")
 
+// Cannot refuses a verb that a host does not have.
+func Cannot(host string, verb Verb) error {
+	return text.Errorf("a session of %s cannot %.20s", "%s 的会话不支持 %.20s", host, verb)
+}
+
 // Abilities is what a host can do.
 type Abilities struct {
 	Verbs []Verb

@@ -18,6 +18,7 @@ import (
 	"earshot/internal/health"
 	"earshot/internal/home"
 	"earshot/internal/sms/forwarder"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -160,10 +161,11 @@ func (l *Listener) Health() []health.Report {
 	}
 	report := health.Report{Name: "sms", Type: "sms", Level: health.Green}
 	if _, err := l.Address(); err != nil {
-		report.Level, report.Cause = health.Red, err.Error()
-		report.Cure = "mend [sms] in config.toml, or stop the program that has the port, such as dsh-sms-webhook"
+		report.Fail(health.Red, text.PhraseOf(err), text.P(
+			"mend [sms] in config.toml, or stop the program that has the port, such as dsh-sms-webhook",
+			"请修改 config.toml 中的 [sms]，或停止占用该端口的程序，例如 dsh-sms-webhook"))
 	} else if settings.Token == "" && len(settings.AllowFrom) == 0 {
-		report.Level, report.Cause, report.Cure = health.Yellow, "it has no token, so it admits nobody", "run `earshot pair sms`"
+		report.Fail(health.Yellow, text.P("it has no token, so it admits nobody", "尚未设置令牌，因此不接收任何请求"), health.Run("earshot pair sms"))
 	}
 	return []health.Report{report}
 }

@@ -12,29 +12,22 @@ type Translated interface {
 	Chinese() string
 }
 
-type phrase struct {
+type translatedError struct {
 	en, zh string
 	cause  error
 }
 
-func (p *phrase) Error() string   { return p.en }
-func (p *phrase) Chinese() string { return p.zh }
-func (p *phrase) Unwrap() error   { return p.cause }
+func (e *translatedError) Error() string   { return e.en }
+func (e *translatedError) Chinese() string { return e.zh }
+func (e *translatedError) Unwrap() error   { return e.cause }
 
 // Error is errors.New in both languages.
-func Error(en, zh string) error { return &phrase{en: en, zh: zh} }
+func Error(en, zh string) error { return &translatedError{en: en, zh: zh} }
 
 // Errorf is fmt.Errorf in both languages. Each error among the arguments is translated in its turn.
 func Errorf(en, zh string, args ...any) error {
-	translated := make([]any, len(args))
-	for i, arg := range args {
-		if err, ok := arg.(error); ok {
-			arg = errors.New(Chinese.Explain(err))
-		}
-		translated[i] = arg
-	}
-	cause := fmt.Errorf(en, args...)
-	return &phrase{cause.Error(), fmt.Errorf(zh, translated...).Error(), cause}
+	cause := fmt.Errorf(en, English.translate(args)...)
+	return &translatedError{cause.Error(), fmt.Errorf(zh, Chinese.translate(args)...).Error(), cause}
 }
 
 // Explain gives an error's words in this language, as far as they are Translated.

@@ -92,8 +92,8 @@ func (w *Watcher) Health() []health.Report {
 		}
 		// A failure or two pass by themselves.
 		if report.Errors = max(report.Errors, state.failures); state.failures > 2 || technocore.Refused(state.problem) {
-			report.Level = health.Red
-			report.Cause, report.Cure = w.Secrets.Hide(state.problem.Error()), "see `earshot watch status`, and check technocore.origin"
+			report.Fail(health.Red, text.PhraseOf(state.problem).Map(w.Secrets.Hide),
+				text.P("see `earshot watch status`, and check technocore.origin", "请查看 `earshot watch status`，并检查 technocore.origin"))
 		}
 	}
 	return []health.Report{report}

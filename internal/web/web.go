@@ -15,6 +15,7 @@ import (
 	"earshot/internal/config"
 	"earshot/internal/health"
 	"earshot/internal/link"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -101,7 +102,9 @@ func (s *Site) Health() []health.Report {
 	if s.problem == nil {
 		return nil
 	}
-	return []health.Report{{Name: "page", Type: "ui", Level: health.Red, Cause: s.problem.Error(), Cure: "choose another `port` under [ui]"}}
+	report := health.Report{Name: "page", Type: "ui"}
+	report.Fail(health.Red, text.PhraseOf(s.problem), text.P("choose another `port` under [ui]", "请在 [ui] 下换一个 `port`"))
+	return []health.Report{report}
 }
 
 func (s *Site) open() (page string, err error) {

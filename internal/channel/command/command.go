@@ -72,9 +72,12 @@ func (r *runner) Send(ctx context.Context, m channel.Message) (channel.Receipt, 
 	if err == nil {
 		return channel.Receipt{}, nil
 	}
-	cause := "the command failed: " + err.Error()
+	cause := text.Pf("the command failed: %v", "命令执行失败：%v", err)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		cause = "the command was killed after " + r.timeout.String()
+		cause = text.Pf("the command was killed after %v", "命令运行 %v 后被终止", r.timeout)
 	}
-	return channel.Receipt{}, &channel.Error{Class: channel.Aside, Cause: cause, Cure: "try `run` of config.toml in a shell, with EARSHOT_TEXT set"}
+	return channel.Receipt{}, &channel.Error{
+		Class: channel.Aside, Cause: cause,
+		Cure: text.P("try `run` of config.toml in a shell, with EARSHOT_TEXT set", "请设置 EARSHOT_TEXT 后，在终端里试运行 config.toml 中的 `run`"),
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"earshot/internal/channel"
+	"earshot/internal/text"
 )
 
 // What is known of a server's ability to replace messages. One before 2.16 accepts a replacement,
@@ -38,7 +39,7 @@ func (e editing) learn(works bool) {
 	}
 }
 
-func skip(why string) error { return &channel.Error{Class: channel.Skipped, Cause: why} }
+func skip(why string) error { return &channel.Error{Class: channel.Skipped, Cause: text.Verbatim(why)} }
 
 // mayEdit returns why a live status should not be sent now, or nil.
 func (p *publisher) mayEdit(ctx context.Context) error {
@@ -71,7 +72,7 @@ func (p *publisher) mayEdit(ctx context.Context) error {
 	return nil
 }
 
-var errCannotEdit = &channel.Error{Class: channel.Skipped, Cause: "this server cannot replace messages"}
+var errCannotEdit = &channel.Error{Class: channel.Skipped, Cause: text.P("this server cannot replace messages", "这台服务器不支持替换消息")}
 
 func (p *publisher) remove(ctx context.Context, id string) error {
 	err := p.call(ctx, http.MethodDelete, "/"+p.Topic+"/"+id, nil, new(struct{}))

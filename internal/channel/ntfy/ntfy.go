@@ -145,7 +145,7 @@ func (p *publisher) Send(ctx context.Context, m channel.Message) (channel.Receip
 	if err := p.call(ctx, http.MethodPost, "/", encode(p.request(m.Notice, m.Part.Text, id)), &echo); err != nil {
 		return receipt, err
 	} else if echo.ID == "" {
-		return receipt, notNtfy("its reply is not a published message")
+		return receipt, notNtfy("its reply is not a published message", "返回的不是已发布的消息")
 	}
 	p.editing.learn(echo.SequenceID == id)
 	return receipt, nil

@@ -48,27 +48,30 @@ func discover() (app discovery, found bool, err error) {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return app, false, unusable("cannot be read")
+		return app, false, unusable("cannot be read", "无法读取")
 	}
 	defer file.Close()
 	app, err = parseDiscovery(file)
 	return app, err == nil, err
 }
 
-func unusable(why string) error {
-	return &channel.Error{Class: channel.Setup, Cause: "OpenPets' discovery file " + why, Cure: "restart OpenPets, or update it and Earshot"}
+func unusable(en, zh string) error {
+	return &channel.Error{
+		Class: channel.Setup, Cause: text.P("OpenPets' discovery file "+en, "OpenPets 的发现文件"+zh),
+		Cure: text.P("restart OpenPets, or update it and Earshot", "请重启 OpenPets，或更新它和 Earshot"),
+	}
 }
 
 func parseDiscovery(file io.Reader) (app discovery, err error) {
 	switch {
 	case json.NewDecoder(text.Decode(io.LimitReader(file, maxLine))).Decode(&app) != nil || app.Protocol != "openpets-ipc":
-		return app, unusable("is not one")
+		return app, unusable("is not one", "格式不对")
 	case app.Version != 1:
-		return app, unusable("is for another version of the protocol")
+		return app, unusable("is for another version of the protocol", "属于另一个协议版本")
 	case len(app.Token) < 16 || len(app.Token) > 256:
-		return app, unusable("has no valid token")
+		return app, unusable("has no valid token", "没有有效的令牌")
 	case !app.isLocal():
-		return app, unusable("names an endpoint that is not the app's")
+		return app, unusable("names an endpoint that is not the app's", "指向的地址不属于该应用")
 	}
 	return app, nil
 }

@@ -73,7 +73,10 @@ func (p pet) Show(ctx context.Context, mood channel.Mood) error {
 	if answered := exchange(ctx, app, call, &reply) == nil; !answered || reply.OK {
 		return nil
 	}
-	return &channel.Error{Cause: "OpenPets refused the message: " + text.Line(reply.Error.Code, 60), Cure: "restart OpenPets"}
+	return &channel.Error{
+		Cause: text.Pf("OpenPets refused the message: %s", "OpenPets 拒绝了这条消息：%s", text.Line(reply.Error.Code, 60)),
+		Cure:  text.P("restart OpenPets", "请重启 OpenPets"),
+	}
 }
 
 func exchange(ctx context.Context, app discovery, call request, reply any) error {

@@ -8,6 +8,7 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/channel/telegram/markup"
+	"earshot/internal/health"
 	"earshot/internal/text"
 )
 
@@ -31,7 +32,10 @@ var _ channel.Chat = (*bot)(nil)
 func open(env channel.Env) (channel.Channel, error) {
 	settings := env.Section.Settings.(*Settings)
 	if settings.defaultChat() == "" {
-		return nil, &channel.Error{Class: channel.Setup, Cause: "the bot has no chat yet", Cure: "run `earshot pair telegram`"}
+		return nil, &channel.Error{
+			Class: channel.Setup, Cause: text.P("the bot has no chat yet", "机器人还没有配对任何聊天"),
+			Cure: health.Run("earshot pair telegram"),
+		}
 	}
 	return &bot{env: env, settings: settings, api: newClient(settings, env.Section.Proxy)}, nil
 }
@@ -89,7 +93,7 @@ func (b *bot) Acknowledge(ctx context.Context, tapID, words string) {
 // politely makes a call unless Telegram has asked for a pause, and classifies its failure.
 func (b *bot) politely(call func() error) *channel.Error {
 	if wait := time.Until(time.UnixMilli(b.quietUntil.Load())); wait > 0 {
-		return &channel.Error{Class: channel.Throttled, Cause: "Telegram has asked for a pause", After: wait}
+		return &channel.Error{Class: channel.Throttled, Cause: text.P("Telegram has asked for a pause", "Telegram 要求暂停发送"), After: wait}
 	}
 	err := call()
 	if err == nil {

@@ -27,7 +27,7 @@ func (b *bot) upload(ctx context.Context, m channel.Message) (message sent, err 
 	if file.Path != "" {
 		kept, err := os.Open(file.Path)
 		if err != nil {
-			return message, &channel.Error{Class: channel.Refused, Cause: "Earshot's copy of the file is gone"}
+			return message, &channel.Error{Class: channel.Refused, Cause: text.P("Earshot's copy of the file is gone", "Earshot 保存的文件副本已不存在")}
 		}
 		defer kept.Close()
 		size, err := kept.Seek(0, io.SeekEnd)
@@ -37,7 +37,7 @@ func (b *bot) upload(ctx context.Context, m channel.Message) (message sent, err 
 		content = io.NewSectionReader(kept, 0, size)
 	}
 	if content.Size() == 0 || content.Size() > maxUpload {
-		return message, &channel.Error{Class: channel.Refused, Cause: "Telegram takes only files of 1 byte to 50 MB"}
+		return message, &channel.Error{Class: channel.Refused, Cause: text.P("Telegram takes only files of 1 byte to 50 MB", "Telegram 只接收 1 字节到 50 MB 的文件")}
 	}
 	post := func(caption, mode string) error {
 		form := [][2]string{{"chat_id", chatOf(m.Chat)}, {"message_thread_id", topicOf(m.Chat)}, {"caption", caption}, {"parse_mode", mode}}

@@ -41,7 +41,7 @@ func (p *Pairer) awaitGuest(a *attempt) (*account, error) {
 			continue
 		}
 		failures++
-		trouble = " (" + classify(err).Cause + ")"
+		trouble = " (" + classify(err).Error() + ")"
 		wakeup.Sleep(a.ctx, max(classify(err).After, retryDelay(classify(err), failures)), nil)
 	}
 	return nil, context.Cause(a.ctx)

@@ -9,6 +9,7 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -110,7 +111,10 @@ func (l *listener) poll(ctx context.Context) (err error) {
 		}
 	}
 	if err := l.keep(updates, said); err != nil {
-		return &channel.Error{Cause: "a message could not be stored: " + err.Error(), Cure: "free some disk space; Telegram keeps it for a day"}
+		return &channel.Error{
+			Cause: text.Pf("a message could not be stored: %v", "有一条消息无法保存：%v", err),
+			Cure:  text.P("free some disk space; Telegram keeps it for a day", "请腾出磁盘空间；Telegram 会把消息保留一天"),
+		}
 	}
 	l.offset = updates[len(updates)-1].ID + 1
 	l.answering.Go(func() {

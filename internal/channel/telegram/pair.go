@@ -16,6 +16,7 @@ import (
 	"earshot/internal/outbox"
 	"earshot/internal/secret"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -84,8 +85,8 @@ var errReplaced = errors.New("this pairing is over, as another began or the daem
 func (p *Pairer) Handle(mux *link.Mux) {
 	BeginPairing.Handle(mux, func(ctx context.Context, _ link.Peer, request PairRequest) (Invitation, error) {
 		invitation, err := p.begin(ctx, request)
-		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Cure != "" {
-			err = errors.New(failure.Cause + "; " + failure.Cure)
+		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Cure.En != "" {
+			err = text.Errorf("%w; %s", "%w；%s", failure, failure.Cure)
 		}
 		return invitation, err
 	})

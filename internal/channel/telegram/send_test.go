@@ -125,7 +125,7 @@ func TestFailuresAreClassified(t *testing.T) {
 		tg := telegramtest.New(t)
 		tg.Fail("sendMessage", c.fault)
 		failure := channel.Classify(channeltest.Send(t.Context(), openBot(t, tg.Config()), notice.Notice{Body: "x"}))
-		if failure.Class != c.class || !strings.Contains(failure.Cure, c.cure) || strings.Contains(failure.Cause, "AAfake") {
+		if failure.Class != c.class || !strings.Contains(failure.Cure.En, c.cure) || strings.Contains(fmt.Sprint(failure.Cause), "AAfake") {
 			t.Errorf("%+v gives %+v", c.fault, *failure)
 		}
 	}

@@ -57,8 +57,8 @@ func open(env channel.Env) (channel.Channel, error) {
 	env.Secrets.Add(credentials(address)...)
 	if env.Section.Proxy != "" {
 		return nil, &channel.Error{
-			Class: channel.Setup, Cause: "a url channel cannot have a `proxy` of its own, so it sends nothing",
-			Cure: "remove that line; most services follow HTTPS_PROXY and NO_PROXY, as set when you run `earshot restart`",
+			Class: channel.Setup, Cause: text.P("a url channel cannot have a `proxy` of its own, so it sends nothing", "url 渠道不能单独设置 `proxy`，因此不会发送任何内容"),
+			Cure: text.P("remove that line; most services follow HTTPS_PROXY and NO_PROXY, as set when you run `earshot restart`", "请删除该行；多数服务会沿用运行 `earshot restart` 时的 HTTPS_PROXY 和 NO_PROXY"),
 		}
 	}
 	s := &sender{address: address, config: env.Config}
@@ -71,7 +71,7 @@ func open(env channel.Env) (channel.Channel, error) {
 	}
 	if !s.service.logsIn {
 		if _, err := connect(address); err != nil {
-			return nil, &channel.Error{Class: channel.Setup, Cause: scrub(err.Error(), address), Cure: checkAddress}
+			return nil, &channel.Error{Class: channel.Setup, Cause: text.Verbatim(scrub(err.Error(), address)), Cure: checkAddress}
 		}
 	}
 	return s, nil
@@ -140,7 +140,7 @@ func (s *sender) Send(ctx context.Context, m channel.Message) (channel.Receipt, 
 		c := s.callFor(m)
 		select {
 		case <-ctx.Done():
-			return channel.Receipt{}, &channel.Error{Cause: "the service does not answer", Cure: "check the network, and the host in the channel's `url`"}
+			return channel.Receipt{}, &channel.Error{Cause: text.P("the service does not answer", "服务没有响应"), Cure: checkNetwork}
 		case <-c.done:
 		}
 		if c.message != m.ID {

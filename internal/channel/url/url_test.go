@@ -142,7 +142,7 @@ func TestEachServiceDeliversAndFailsAloudWithoutItsSecrets(t *testing.T) {
 					t.Fatalf("HTTP %d counted as delivered", status)
 				}
 				failure := channel.Classify(err)
-				if cause := strings.ToLower(failure.Cause); failure.Class != want || strings.Contains(cause, "secret") || strings.Contains(cause, "5ec4e7") {
+				if cause := strings.ToLower(fmt.Sprint(failure.Cause)); failure.Class != want || strings.Contains(cause, "secret") || strings.Contains(cause, "5ec4e7") {
 					t.Errorf("HTTP %d gives class %d: %s", status, failure.Class, failure.Cause)
 				}
 			}

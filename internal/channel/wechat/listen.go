@@ -7,8 +7,10 @@ import (
 
 	"earshot/internal/channel"
 	"earshot/internal/channel/wechat/ilink"
+	"earshot/internal/health"
 	"earshot/internal/notice"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
@@ -22,14 +24,15 @@ const (
 
 // loginProblem says why the channel can neither poll nor send, or nil.
 func (c *Channel) loginProblem(l login, p polling) *channel.Error {
-	problem := &channel.Error{Class: channel.Setup, Cure: "run `earshot pair wechat`"}
+	problem := &channel.Error{Class: channel.Setup, Cure: health.Run("earshot pair wechat")}
 	switch {
 	case l.Token == "":
-		problem.Cause = "WeChat is not paired"
+		problem.Cause = text.P("WeChat is not paired", "微信尚未配对")
 	case c.notifyChat() == "":
-		problem.Cause, problem.Cure = "the WeChat login has no owner", "set `owners` or WEIXIN_ALLOWED_USERS, or run `earshot pair wechat`"
+		problem.Cause = text.P("the WeChat login has no owner", "这个微信登录还没有指定主人")
+		problem.Cure = text.P("set `owners` or WEIXIN_ALLOWED_USERS, or run `earshot pair wechat`", "请设置 `owners` 或 WEIXIN_ALLOWED_USERS，或运行 `earshot pair wechat`")
 	case p.dead(l):
-		problem.Cause = "the WeChat login has ended: scan again"
+		problem.Cause = text.P("the WeChat login has ended: scan again", "微信登录已失效：请重新扫码")
 	default:
 		return nil
 	}

@@ -15,18 +15,19 @@ import (
 	"earshot/internal/notice"
 	"earshot/internal/outbox"
 	"earshot/internal/store"
+	"earshot/internal/text"
 	"earshot/internal/wakeup"
 )
 
 // sendGap keeps under the rate at which WeChat has been seen to refuse.
 const sendGap = time.Second
 
-func held(why string) error { return &channel.Error{Class: channel.Held, Cause: why} }
+func held(why string) error { return &channel.Error{Class: channel.Held, Cause: text.Verbatim(why)} }
 
 // Send implements channel.Channel.
 func (c *Channel) Send(ctx context.Context, m channel.Message) (channel.Receipt, error) {
 	if m.Notice.IsEdit() {
-		return channel.Receipt{}, &channel.Error{Class: channel.Skipped, Cause: "progress spends none of WeChat's allowance"}
+		return channel.Receipt{}, &channel.Error{Class: channel.Skipped, Cause: text.P("progress spends none of WeChat's allowance", "进度消息不占用微信的发送额度")}
 	}
 	if !c.IsOwnerChat(m.Chat) && m.Chat != c.notifyChat() {
 		m.Chat = c.ownChat() // It was queued for an owner whom a new scan or setting has replaced.
@@ -62,7 +63,7 @@ func (c *Channel) admit(l login, m channel.Message, spend bool) (got admission, 
 		if err != nil {
 			return err
 		} else if problem := c.loginProblem(l, p); problem != nil {
-			got.held = problem.Cause
+			got.held = problem.Error()
 			return nil
 		}
 		return updateAllowance(tx, l, m.Chat, func(a *allowance) bool {
@@ -135,10 +136,10 @@ func (c *Channel) paced(ctx context.Context, call func() (ilink.ID, error)) (ili
 func (c *Channel) sendFailed(l login, to ilink.Recipient, failure error) error {
 	switch ilink.Classify(failure) {
 	case ilink.Invalid:
-		return &channel.Error{Class: channel.Refused, Cause: failure.Error()}
+		return &channel.Error{Class: channel.Refused, Cause: text.PhraseOf(failure)}
 	case ilink.Passing:
 		if answer, ok := errors.AsType[*ilink.Error](failure); ok && answer.Code != 0 {
-			return &channel.Error{Class: channel.Aside, Cause: failure.Error()} // It may be this message alone.
+			return &channel.Error{Class: channel.Aside, Cause: text.PhraseOf(failure)} // It may be this message alone.
 		}
 		return failure
 	}
@@ -160,7 +161,7 @@ func (c *Channel) upload(ctx context.Context, l login, m channel.Message) (ilink
 	if file.Path != "" {
 		kept, err := os.Open(file.Path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: "Earshot's copy of the file is gone"}
+			return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: text.P("Earshot's copy of the file is gone", "Earshot 保存的文件副本已不存在")}
 		} else if err != nil {
 			return ilink.Item{}, err
 		}
@@ -168,7 +169,7 @@ func (c *Channel) upload(ctx context.Context, l login, m channel.Message) (ilink
 		content = io.NewSectionReader(kept, 0, file.Size)
 	}
 	if limit := c.settings.MaxMediaBytes; content.Size() > limit {
-		return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: channel.ErrTooBig.Cause + ": the limit is " + outbox.Size(limit)}
+		return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: text.Pf("%v: the limit is %s", "%v：上限是 %s", channel.ErrTooBig, outbox.Size(limit))}
 	}
 	item, err := c.client(l).Upload(ctx, m.Chat, file.Name, content)
 	if err == nil {
@@ -177,9 +178,12 @@ func (c *Channel) upload(ctx context.Context, l login, m channel.Message) (ilink
 	switch ilink.Classify(err) {
 	case ilink.Passing:
 		// The CDN may be out of reach while text still goes.
-		return item, &channel.Error{Class: channel.Aside, Cause: err.Error(), Cure: `check the network; WeChat's CDN may need proxy = "direct"`}
+		return item, &channel.Error{
+			Class: channel.Aside, Cause: text.PhraseOf(err),
+			Cure: text.P(`check the network; WeChat's CDN may need proxy = "direct"`, `请检查网络；微信的 CDN 可能需要 proxy = "direct"`),
+		}
 	case ilink.Invalid:
-		return item, &channel.Error{Class: channel.Refused, Cause: err.Error()}
+		return item, &channel.Error{Class: channel.Refused, Cause: text.PhraseOf(err)}
 	}
 	return item, held(err.Error() + untilYouWrite)
 }

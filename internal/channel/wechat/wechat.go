@@ -51,7 +51,10 @@ type Channel struct {
 func open(env channel.Env, client *http.Client) (*Channel, error) {
 	// Two pollers on one login would take each other's messages.
 	if all := env.Config(); all.Find(TypeName) >= 0 && all.Channels[all.Find(TypeName)].Name != env.Section.Name {
-		return nil, &channel.Error{Class: channel.Setup, Cause: "Earshot has one WeChat login, and another channel uses it", Cure: "remove this [[channel]]"}
+		return nil, &channel.Error{
+			Class: channel.Setup, Cause: text.P("Earshot has one WeChat login, and another channel uses it", "Earshot 只有一个微信登录，且已被另一个渠道使用"),
+			Cure: text.P("remove this [[channel]]", "请删除这个 [[channel]]"),
+		}
 	}
 	c := &Channel{env: env, settings: env.Section.Settings.(*Settings), http: client, sending: make(chan struct{}, 1)}
 	return c, c.reload()

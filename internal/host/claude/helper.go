@@ -149,7 +149,7 @@ func (h *helper) Do(ctx context.Context, command session.Command) (session.Resul
 	case session.Inject, session.Badge, session.Warn:
 		return session.Result{}, h.conn.Call(ctx, string(command.Verb), command.Text, nil)
 	}
-	return session.Result{}, fmt.Errorf("a session of Claude Code cannot %s", command.Verb)
+	return session.Result{}, session.Cannot("Claude Code", command.Verb)
 }
 
 // submit returns once a prompt has entered, or waits in Claude Code's queue.

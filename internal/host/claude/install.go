@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"earshot/internal/health"
 	"earshot/internal/host"
 	"earshot/internal/text"
 	"earshot/internal/version"
@@ -93,20 +94,22 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	data, _ := os.ReadFile(f.path("settings.json"))
 	_ = json.NewDecoder(text.Decode(bytes.NewReader(data))).Decode(&settings) // Claude Code reports its own broken settings.
 	_, missing := os.Stat(site.Home.Binary())
-	const again = "run `earshot install claude`"
+	again := health.Run("earshot install claude")
 	switch {
 	case tooOld(i.Version):
-		i.Problem, i.Cure = "versions before "+oldest+" do not load the plugin", "run `claude update`"
+		i.Fault = health.FaultOf(text.Pf("versions before %s do not load the plugin", "%s 之前的版本不会加载插件", oldest), health.Run("claude update"))
 	case settings.DisableAllHooks:
-		i.Problem, i.Cure = "its hooks are switched off", "remove disableAllHooks from "+f.path("settings.json")
+		i.Fault = health.FaultOf(text.P("its hooks are switched off", "它的钩子已被关闭"),
+			text.Pf("remove disableAllHooks from %s", "请从 %s 中删除 disableAllHooks", f.path("settings.json")))
 	case settings.EnabledPlugins["earshot@skills-dir"] == false:
-		i.Problem, i.Cure = "the plugin is disabled", "run `claude plugin enable earshot@skills-dir`"
+		i.Fault = health.FaultOf(text.P("the plugin is disabled", "插件已被停用"),
+			health.Run("claude plugin enable earshot@skills-dir"))
 	case slices.ContainsFunc(slices.Collect(maps.Keys(pluginFiles(site))), func(file string) bool { return len(f.read(file)) == 0 }):
-		i.Problem, i.Cure = "a file of the plugin is missing", again
+		i.Fault = health.FaultOf(text.P("a file of the plugin is missing", "插件缺少文件"), again)
 	case !f.callsHome(site.Home):
-		i.Problem, i.Cure = "the plugin reports to another Earshot home", again
+		i.Fault = health.FaultOf(text.P("the plugin reports to another Earshot home", "插件连接的是另一个 Earshot 主目录"), again)
 	case missing != nil:
-		i.Problem, i.Cure = "the plugin calls "+site.Home.Binary()+", which is gone", again
+		i.Fault = health.FaultOf(text.Pf("the plugin calls %s, which is gone", "插件调用的 %s 已不存在", site.Home.Binary()), again)
 	}
 	return i
 }

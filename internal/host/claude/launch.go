@@ -8,6 +8,7 @@ import (
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // launcher starts, resumes and lists sessions for the daemon.
@@ -44,10 +45,10 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 		command.Session = headless.NewID()
 	case session.Resume:
 		if !isSessionID(command.Session) {
-			return session.Result{}, fmt.Errorf("%.60q is not the id of a Claude Code session", command.Session)
+			return session.Result{}, text.Errorf("%.60q is not the id of a Claude Code session", "%.60q 不是 Claude Code 会话的 ID", command.Session)
 		}
 	default:
-		return session.Result{}, fmt.Errorf("only a session of Claude Code can %s", command.Verb)
+		return session.Result{}, text.Errorf("only a session of Claude Code can %s", "只有已打开的 Claude Code 会话才能 %s", command.Verb)
 	}
 	l.opening.Lock()
 	defer l.opening.Unlock()

@@ -3,7 +3,6 @@ package claude
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -99,7 +98,7 @@ func (s *stream) Do(ctx context.Context, command session.Command) (session.Resul
 		return s.stop(ctx)
 	case session.Badge, session.Warn: // It has no desk.
 	default:
-		err = fmt.Errorf("a session of Claude Code cannot %s", command.Verb)
+		err = session.Cannot("Claude Code", command.Verb)
 	}
 	return session.Result{}, err
 }

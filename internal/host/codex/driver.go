@@ -2,21 +2,20 @@ package codex
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"earshot/internal/session"
 	"earshot/internal/store"
+	"earshot/internal/text"
 )
 
 // Do implements session.Driver, for each session and for Codex as a whole.
 func (w *watcher) Do(ctx context.Context, command session.Command) (session.Result, error) {
 	// Before the lock, so that a slow server holds up no other host's footer.
 	if command.Verb == session.Answer || !slices.Contains(Host().Can.Verbs, command.Verb) {
-		return session.Result{}, fmt.Errorf("a Codex session cannot %.20s", command.Verb)
+		return session.Result{}, session.Cannot("Codex", command.Verb)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -47,7 +46,7 @@ func (w *watcher) once(ctx context.Context, command session.Command) (result ses
 		result.Dropped, err = w.interrupt(ctx, t)
 	case command.Verb == session.Inject && t.active:
 		// The server would have the model answer it, in place of the turn's own reply.
-		return result, errors.New("a Codex session takes a note only between turns")
+		return result, text.Error("a Codex session takes a note only between turns", "Codex 会话只在两轮之间接收附注")
 	case command.Verb == session.Inject:
 		note := object{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": command.Text}}}
 		err = w.rpc.call(ctx, "thread/inject_items", object{"threadId": t.id, "items": []object{note}}, nil)

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"earshot/internal/health"
 	"earshot/internal/home"
 	"earshot/internal/host"
+	"earshot/internal/text"
 )
 
 // connection is what `earshot install codex` records. The daemon leaves Codex alone without it.
@@ -152,12 +154,15 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	s, err := c.readSettings()
 	switch {
 	case err != nil:
-		found.Problem, found.Cure = err.Error(), "mend that file"
+		found.Fault = health.FaultOf(text.PhraseOf(err), text.P("mend that file", "请修正该文件"))
 	case !s.serves(site.Home):
-		found.Problem, found.Cure = "its config.toml lacks Earshot's tools", "run `earshot install codex`"
+		found.Fault = health.FaultOf(text.P("its config.toml lacks Earshot's tools", "它的 config.toml 中没有 Earshot 的工具"),
+			health.Run("earshot install codex"))
 	case table(s.tree, "features")["daemon_auto_start"] == false:
-		found.Problem = "features.daemon_auto_start is off, so its terminals run without the app server that Earshot follows"
-		found.Cure = "remove that setting, or run `codex app-server daemon start` first"
+		found.Fault = health.FaultOf(
+			text.P("features.daemon_auto_start is off, so its terminals run without the app server that Earshot follows",
+				"features.daemon_auto_start 已关闭，终端不会使用 Earshot 所跟踪的应用服务器"),
+			text.P("remove that setting, or run `codex app-server daemon start` first", "请删除该设置，或先运行 `codex app-server daemon start`"))
 	}
 	return found
 }

@@ -1,7 +1,6 @@
 package dsh
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +109,7 @@ func (a *asks) decide(id string, answer ask.Answer) (decision, error) {
 	stored, _ := a.open.Load(id)
 	in, open := stored.(asked)
 	if !open {
-		return decision{}, errors.New("it is no longer open in dsh")
+		return decision{}, text.Error("it is no longer open in dsh", "它在 dsh 中已经关闭")
 	}
 	d := decision{ID: in.ID, Session: in.Session}
 	switch {

@@ -44,7 +44,7 @@ func (d *driver) Do(ctx context.Context, c session.Command) (result session.Resu
 	case session.List:
 		return d.list(ctx)
 	default:
-		err = fmt.Errorf("dsh cannot %s", c.Verb)
+		err = session.Cannot("dsh", c.Verb)
 	}
 	return result, err
 }

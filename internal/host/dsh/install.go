@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"earshot/internal/health"
 	"earshot/internal/host"
 	"earshot/internal/host/adapter"
+	"earshot/internal/text"
 )
 
 //go:embed plugin
@@ -44,15 +46,16 @@ func (h dshHome) connected() bool {
 }
 
 // rival names a profile that has dsh-ping-me, which would report each turn a second time.
-func (h dshHome) rival() (problem, cure string) {
+func (h dshHome) rival() health.Fault {
 	manifests, _ := fs.Glob(os.DirFS(string(h)), "profiles/*/package.json")
 	for _, manifest := range manifests {
 		if content, _ := os.ReadFile(filepath.Join(string(h), manifest)); strings.Contains(string(content), `"dsh-ping-me"`) {
-			return "dsh-ping-me is installed too, so notices come twice and both offer ping_me",
-				"run `dsh plugin --profile " + filepath.Base(filepath.Dir(manifest)) + " remove dsh-ping-me`"
+			return health.FaultOf(
+				text.P("dsh-ping-me is installed too, so notices come twice and both offer ping_me", "同时装有 dsh-ping-me，通知会重复，且两者都提供 ping_me"),
+				health.Run("dsh plugin --profile "+filepath.Base(filepath.Dir(manifest))+" remove dsh-ping-me"))
 		}
 	}
-	return "", ""
+	return health.Fault{}
 }
 
 func install(_ context.Context, site host.Site) (changes []string, err error) {
@@ -77,8 +80,8 @@ func install(_ context.Context, site host.Site) (changes []string, err error) {
 	} else if edited {
 		changes = append(changes, "Added it to "+h.patchFile()+". If dsh is open, reload its page.")
 	}
-	if problem, cure := h.rival(); problem != "" && len(changes) > 0 {
-		changes = append(changes, problem+": "+cure+".")
+	if rival := h.rival(); rival.Cause != "" && len(changes) > 0 {
+		changes = append(changes, rival.Cause+": "+rival.Cure+".")
 	}
 	return changes, nil
 }
@@ -124,9 +127,10 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	if found.Connected = h.connected(); !found.Connected {
 		return found
 	}
-	found.Problem, found.Cure = h.rival()
+	found.Fault = h.rival()
 	if !h.files().Serve(site.Home) {
-		found.Problem, found.Cure = "its plugin is missing, or belongs to another Earshot home", "run `earshot install dsh`"
+		found.Fault = health.FaultOf(text.P("its plugin is missing, or belongs to another Earshot home", "它的插件已丢失，或属于另一个 Earshot 主目录"),
+			health.Run("earshot install dsh"))
 	}
 	return found
 }

@@ -148,7 +148,7 @@ func TestRefreshMendsOnlyItsOwnPlugin(t *testing.T) {
 			t.Errorf("after a refresh by %s: %.20q, %v", by.Home, content, err)
 		}
 	}
-	if got := inspect(t.Context(), other); got.Problem == "" {
+	if got := inspect(t.Context(), other); got.Cause == "" {
 		t.Errorf("another home saw %+v", got)
 	}
 }

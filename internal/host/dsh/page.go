@@ -34,8 +34,7 @@ type pageReply struct {
 type light struct {
 	Name  string       `json:"name"`
 	State health.Level `json:"state"`
-	Cause string       `json:"cause,omitempty"`
-	Cure  string       `json:"cure,omitempty"`
+	health.Fault
 }
 
 func newPage(daemon link.Caller, where *address) *page {
@@ -67,7 +66,7 @@ func (p *page) lights(ctx context.Context) ([]light, error) {
 	state, err := api.Status.Call(ctx, p.daemon, link.None{})
 	lights := []light{}
 	for _, report := range slices.Concat(state.Channels, state.Listeners) {
-		lights = append(lights, light{report.Name, report.Level, report.Cause, report.Cure})
+		lights = append(lights, light{report.Name, report.Level, report.Fault})
 	}
 	return lights, err
 }

@@ -59,7 +59,7 @@ func (s *Stage) uninstall() []string {
 func (s *Stage) wantConnected(want bool) {
 	s.Helper()
 	before := s.snapshot(s.user)
-	if got := s.host.Inspect(s.Context(), s.Site); got.Connected != want || got.Problem != "" || got.Version != "" {
+	if got := s.host.Inspect(s.Context(), s.Site); got.Connected != want || got.Cause != "" || got.Version != "" {
 		s.Errorf("Inspect gave %+v, want Connected = %v", got, want)
 	}
 	s.wantUnchanged("Inspect", before)

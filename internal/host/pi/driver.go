@@ -2,7 +2,6 @@ package pi
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"earshot/internal/host/adapter"
@@ -42,7 +41,7 @@ func (d *driver) Do(ctx context.Context, command session.Command) (session.Resul
 		command.Text = text.Visible(command.Text)
 	case session.Inject:
 	default:
-		return session.Result{}, fmt.Errorf("a Pi session cannot %.20s", command.Verb)
+		return session.Result{}, session.Cannot("Pi", command.Verb)
 	}
 	return session.Result{}, d.pi.Call(ctx, string(command.Verb), command, nil)
 }

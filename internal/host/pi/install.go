@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"earshot/internal/health"
 	"earshot/internal/host"
 	"earshot/internal/host/adapter"
+	"earshot/internal/text"
 )
 
 //go:embed extension
@@ -42,11 +44,13 @@ func (d agentDir) connected() bool {
 }
 
 // rival tells of pi-notify, which has a /notify and a notify_me of its own.
-func (d agentDir) rival() (problem, cure string) {
+func (d agentDir) rival() health.Fault {
 	if settings, _ := os.ReadFile(d.path("settings.json")); strings.Contains(string(settings), "@lwlee2608/pi-notify") {
-		return "pi-notify is installed too, and both offer /notify and notify_me", "run `pi remove npm:@lwlee2608/pi-notify`"
+		return health.FaultOf(
+			text.P("pi-notify is installed too, and both offer /notify and notify_me", "同时装有 pi-notify，两者都提供 /notify 和 notify_me"),
+			health.Run("pi remove npm:@lwlee2608/pi-notify"))
 	}
-	return "", ""
+	return health.Fault{}
 }
 
 func install(_ context.Context, site host.Site) ([]string, error) {
@@ -65,8 +69,8 @@ func install(_ context.Context, site host.Site) ([]string, error) {
 		"Wrote the extension to " + dir.extension() + ". In a running Pi, type /reload.",
 		"Pi stays quiet until you type /notify in a session.",
 	}
-	if problem, cure := dir.rival(); problem != "" {
-		changes = append(changes, problem+": "+cure+".")
+	if rival := dir.rival(); rival.Cause != "" {
+		changes = append(changes, rival.Cause+": "+rival.Cure+".")
 	}
 	return changes, nil
 }
@@ -103,11 +107,13 @@ func inspect(ctx context.Context, site host.Site) host.Installation {
 	_, missing := os.Stat(filepath.Join(dir.extension(), "index.js"))
 	switch {
 	case errors.Is(missing, fs.ErrNotExist) || !dir.files().Serve(site.Home):
-		found.Problem, found.Cure = "its extension is damaged, or belongs to another Earshot home", "run `earshot install pi`"
+		found.Fault = health.FaultOf(text.P("its extension is damaged, or belongs to another Earshot home", "它的扩展已损坏，或属于另一个 Earshot 主目录"),
+			health.Run("earshot install pi"))
 	case strings.HasPrefix(found.Version, "0.") || strings.HasPrefix(found.Version, "1.0."):
-		found.Problem, found.Cure = "before 1.1.0, Pi does not say whether a run was aborted", "run `pi update`"
+		found.Fault = health.FaultOf(text.P("before 1.1.0, Pi does not say whether a run was aborted", "1.1.0 之前的 Pi 不会报告一次运行是否被中止"),
+			health.Run("pi update"))
 	default:
-		found.Problem, found.Cure = dir.rival()
+		found.Fault = dir.rival()
 	}
 	return found
 }

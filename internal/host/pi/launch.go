@@ -3,13 +3,13 @@ package pi
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 
 	"earshot/internal/host"
 	"earshot/internal/host/headless"
 	"earshot/internal/session"
+	"earshot/internal/text"
 )
 
 // launcher runs one Pi in RPC mode for each session that the phone starts or resumes. The extension
@@ -53,7 +53,7 @@ func (l *launcher) Do(ctx context.Context, command session.Command) (session.Res
 	case command.Verb == session.Resume && id != "" && !strings.HasPrefix(id, "-"):
 		return session.Result{Session: id}, l.launch(ctx, dir, id, command)
 	}
-	return session.Result{}, fmt.Errorf("cannot %.20s a Pi session with the id %.60q", command.Verb, command.Session)
+	return session.Result{}, text.Errorf("cannot %.20s a Pi session with the id %.60q", "无法执行 %.20s：Pi 会话的 ID 是 %.60q", command.Verb, command.Session)
 }
 
 func (l *launcher) connected(key string) bool {

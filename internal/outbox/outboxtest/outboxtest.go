@@ -16,6 +16,7 @@ import (
 	"earshot/internal/outbox"
 	"earshot/internal/secret"
 	"earshot/internal/store"
+	"earshot/internal/text"
 )
 
 // Recorder is a channel that keeps what it is sent. A form feed in a notice splits it.
@@ -65,7 +66,7 @@ func (r *Recorder) FailWhen(fault func(context.Context, channel.Message) error) 
 // Fail makes every send fail in one way.
 func (r *Recorder) Fail(class channel.Class) {
 	r.FailWhen(func(context.Context, channel.Message) error {
-		return &channel.Error{Class: class, Cause: "it is down", Cure: "wait"}
+		return &channel.Error{Class: class, Cause: text.P("it is down", "它已停止服务"), Cure: text.P("wait", "请稍候")}
 	})
 }
 

@@ -1,8 +1,8 @@
 // The page's calls to the daemon, and its login.
 
 /**
- * @typedef {{name: string, type: string, state: string, cause?: string, cure?: string, backlog: number,
- *   lastPoll?: string, fallback?: boolean}} Health
+ * @typedef {{cause?: string, cure?: string, causeZh?: string, cureZh?: string}} Fault
+ * @typedef {Fault & {name: string, type: string, state: string, backlog: number, lastPoll?: string, fallback?: boolean}} Health
  * @typedef {{key: string, host: string, title: string, place: string, state: string, updated: string}} Session
  * @typedef {{session?: string, kind: string, summary: string, state: string, opened: string}} Ask
  * @typedef {{version: string, settingsProblem?: string, mutedUntil?: string, channels: Health[], listeners: Health[],

@@ -22,8 +22,11 @@ function healthRow(part) {
   return row(light(part.state), part.name, soft(facts), ...fault(part));
 }
 
-/** @param {{cause?: string, cure?: string}} part */
-export const fault = ({ cause, cure }) => [cause && h("p", {}, cause), soft(cure && t("Cure: ", "解决办法：") + cure)];
+/** @param {import("./daemon.js").Fault} part */
+export const fault = ({ cause = "", cure = "", causeZh = cause, cureZh = cure }) => [
+  cause && h("p", {}, t(cause, causeZh)),
+  soft(cure && t(`Cure: ${cure}`, `解决办法：${cureZh}`)),
+];
 
 /** @param {State} state */
 function sections(state) {

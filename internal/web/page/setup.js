@@ -33,8 +33,8 @@ export function setUp(signal) {
 function agents() {
   const view = stack(soft(t("Looking…", "正在查找…")));
   const result = outcome();
-  /** @param {[string, {found: boolean, connected: boolean, version?: string, problem?: string, cure?: string}]} host */
-  function hostRow([name, { found, connected, version, problem, cure }]) {
+  /** @param {[string, {found: boolean, connected: boolean, version?: string} & import("./daemon.js").Fault]} host */
+  function hostRow([name, { found, connected, version, ...problem }]) {
     const toggle = result.button(connected ? t("Disconnect", "断开") : t("Connect", "连接"), async () => {
       const changes = await call("connect", { host: name, remove: connected });
       await load();
@@ -42,7 +42,7 @@ function agents() {
     });
     toggle.ariaLabel = `${toggle.textContent} ${hostLabel(name)}`;
     const end = found || connected ? toggle : soft(t("Not on this computer", "本机未安装"));
-    return row(end, dotted(hostLabel(name), version), " ", connected && light(problem ? "stopped" : "connected"), ...fault({ cause: problem, cure }));
+    return row(end, dotted(hostLabel(name), version), " ", connected && light(problem.cause ? "stopped" : "connected"), ...fault(problem));
   }
   const load = async () => fill(view, list(Object.entries(await call("hosts")).map(hostRow), ""));
   result.of(load);

@@ -7,7 +7,7 @@
     const { createElement: h, useEffect, useState } = load("react");
 
     /**
-     * @typedef {{name: string, state: string, cause?: string, cure?: string}} Light
+     * @typedef {{name: string, state: string, cause?: string, cure?: string, causeZh?: string, cureZh?: string}} Light
      * @typedef {{lights?: Light[], delivered?: boolean, error?: string}} Reply
      * @typedef {(action: string) => Promise<Reply>} Ask
      */
@@ -30,7 +30,7 @@
     };
 
     /** @param {Light} light */
-    function row({ name, state, cause, cure }) {
+    function row({ name, state, cause = "", cure = "", causeZh = cause, cureZh = cure }) {
       const [colour, word] = {
         running: ["#22a05a", t("running", "运行中")],
         "needs-credential": ["#d99a06", t("needs a credential", "需要凭据")],
@@ -41,7 +41,7 @@
         { key: name, "data-state": state, style: { padding: "12px 0", borderBottom: button.border } },
         h("span", { style: dot }),
         `${name} · ${word}`,
-        [cause, cure].map((line, key) => line && h("p", { key, style: { ...quiet, marginLeft: 20 } }, line)),
+        [t(cause, causeZh), t(cure, cureZh)].map((line, key) => line && h("p", { key, style: { ...quiet, marginLeft: 20 } }, line)),
       );
     }
 
