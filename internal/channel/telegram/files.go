@@ -9,8 +9,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"os"
-	"strings"
 	"time"
 
 	"earshot/internal/channel"
@@ -23,25 +21,17 @@ func transferTime(size int64) time.Duration { return callTimeout + time.Duration
 // upload sends a file as a document, which keeps its name and, unlike a photo, its every byte.
 func (b *bot) upload(ctx context.Context, m channel.Message) (message sent, err error) {
 	file := m.Part.File
-	content := io.NewSectionReader(strings.NewReader(file.Text), 0, int64(len(file.Text)))
-	if file.Path != "" {
-		kept, err := os.Open(file.Path)
-		if err != nil {
-			return message, &channel.Error{Class: channel.Refused, Cause: text.P("Earshot's copy of the file is gone", "Earshot 保存的文件副本已不存在")}
-		}
-		defer kept.Close()
-		size, err := kept.Seek(0, io.SeekEnd)
-		if err != nil {
-			return message, err
-		}
-		content = io.NewSectionReader(kept, 0, size)
+	content, err := channel.OpenFile(file)
+	if err != nil {
+		return message, err
 	}
+	defer content.Close()
 	if content.Size() == 0 || content.Size() > maxUpload {
 		return message, &channel.Error{Class: channel.Refused, Cause: text.P("Telegram takes only files of 1 byte to 50 MB", "Telegram 只接收 1 字节到 50 MB 的文件")}
 	}
 	post := func(caption, mode string) error {
 		form := [][2]string{{"chat_id", chatOf(m.Chat)}, {"message_thread_id", topicOf(m.Chat)}, {"caption", caption}, {"parse_mode", mode}}
-		return b.api.post(ctx, transferTime(content.Size()), "sendDocument", documentForm(form, file.Name, content), &message)
+		return b.api.post(ctx, transferTime(content.Size()), "sendDocument", documentForm(form, file.Name, content.SectionReader), &message)
 	}
 	if err = post(m.Part.Text, "HTML"); dislikesMarkup(err) {
 		err = post(m.Part.Plain, "")

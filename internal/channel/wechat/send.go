@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"strings"
 	"time"
 
 	"earshot/internal/channel"
@@ -157,21 +153,15 @@ func (c *Channel) sendFailed(l login, to ilink.Recipient, failure error) error {
 
 func (c *Channel) upload(ctx context.Context, l login, m channel.Message) (ilink.Item, error) {
 	file := m.Part.File
-	content := io.NewSectionReader(strings.NewReader(file.Text), 0, int64(len(file.Text)))
-	if file.Path != "" {
-		kept, err := os.Open(file.Path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: text.P("Earshot's copy of the file is gone", "Earshot 保存的文件副本已不存在")}
-		} else if err != nil {
-			return ilink.Item{}, err
-		}
-		defer kept.Close()
-		content = io.NewSectionReader(kept, 0, file.Size)
+	content, err := channel.OpenFile(file)
+	if err != nil {
+		return ilink.Item{}, err
 	}
+	defer content.Close()
 	if limit := c.settings.MaxMediaBytes; content.Size() > limit {
 		return ilink.Item{}, &channel.Error{Class: channel.Refused, Cause: text.Pf("%v: the limit is %s", "%v：上限是 %s", channel.ErrTooBig, outbox.Size(limit))}
 	}
-	item, err := c.client(l).Upload(ctx, m.Chat, file.Name, content)
+	item, err := c.client(l).Upload(ctx, m.Chat, file.Name, content.SectionReader)
 	if err == nil {
 		return item, nil
 	}
