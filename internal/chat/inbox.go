@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"earshot/internal/channel"
+	"earshot/internal/outbox"
 	"earshot/internal/session"
 	"earshot/internal/store"
 )
@@ -67,6 +68,9 @@ func (s *Service) Receive(tx *store.Tx, channelName string, messages []channel.I
 		in.Text = strings.ReplaceAll(in.Text, "\r\n", "\n")
 		m := message{Inbound: in, key: keyOf(channelName, in.ID), from: session.Chat{Channel: channelName, ID: in.Chat}, state: unread}
 		rows, err := insert(tx, m)
+		if rows > 0 {
+			err = outbox.ForgetRemoteID(tx, m.from, m.RemoteID)
+		}
 		if err != nil {
 			return 0, err
 		}
@@ -115,7 +119,7 @@ func isJob(q store.Querier, m message) (bool, error) {
 // sentTo finds the session that one of the owner's own messages went to.
 func sentTo(q store.Querier, chat session.Chat, remoteID string) (key string, known bool, err error) {
 	return store.One(q, store.Column[string], `SELECT h.session FROM chat_inbox m JOIN chat_inbox h ON h.seq = coalesce(m.head, m.seq)
-		WHERE m.remote_id = ? AND m.channel = ? AND m.chat = ?`, remoteID, chat.Channel, chat.ID)
+		WHERE m.remote_id = ? AND m.channel = ? AND m.chat = ? ORDER BY m.seq DESC`, remoteID, chat.Channel, chat.ID)
 }
 
 // summary is enough of a message for the owner to recognise it.

@@ -105,6 +105,22 @@ func TestEarshotNeverGuessesTheSession(t *testing.T) {
 	})
 }
 
+// Another bot counts its messages from the start again, in a chat with the same id.
+func TestAReplyGoesByTheNewestMessageWithThatID(t *testing.T) {
+	play(t, rich, func(w *world) {
+		w.open("api", "web")
+		fromAPI, fromWeb := w.finish("api", "api is done"), w.finish("web", "web is done")
+		own := w.send(channel.Inbound{Text: "one", ReplyTo: fromAPI.id})
+		w.reply(fromWeb, "two")
+		w.told("prompt api one", "prompt web two")
+		for _, reused := range []string{fromAPI.id, own.RemoteID} {
+			w.send(channel.Inbound{Text: "/steer three", ReplyTo: fromWeb.id, RemoteID: reused})
+			w.send(channel.Inbound{Text: "/steer four", ReplyTo: reused})
+			w.told("steer web three", "steer web four")
+		}
+	})
+}
+
 func TestASwitchAnswersWhichSession(t *testing.T) {
 	play(t, plain, func(w *world) {
 		w.open("api", "web")

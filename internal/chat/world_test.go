@@ -257,7 +257,7 @@ func (w *world) post(messages ...channel.Inbound) []channel.Inbound {
 		w.sent++
 		in := &messages[i]
 		in.ID, in.Chat, in.At = cmp.Or(in.ID, fmt.Sprint("in", w.sent)), cmp.Or(in.Chat, owner), cmp.Or(in.At, time.Now())
-		in.RemoteID, in.User = in.ID, in.Chat
+		in.RemoteID, in.User = cmp.Or(in.RemoteID, in.ID), in.Chat
 	}
 	w.must(w.DB.Write(func(tx *store.Tx) error {
 		_, err := w.service.Receive(tx, "phone", messages)

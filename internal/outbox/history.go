@@ -61,6 +61,12 @@ func ByRemoteID(q store.Querier, chat session.Chat, remoteID string) (Record, bo
 		WHERE p.remote_id = ? AND p.remote_id <> '' AND p.channel = ? AND p.chat = ? ORDER BY n.kind = 'amend', p.id DESC LIMIT 1`, remoteID, chat.Channel, chat.ID)
 }
 
+// ForgetRemoteID says that an id now names another message, as when a new bot counts from the start.
+func ForgetRemoteID(tx *store.Tx, chat session.Chat, remoteID string) error {
+	return tx.Exec(`UPDATE parts INDEXED BY parts_by_remote_id SET remote_id = ''
+		WHERE remote_id = ? AND remote_id <> '' AND channel = ? AND chat = ?`, remoteID, chat.Channel, chat.ID)
+}
+
 // LastIn lists the notices most recently shown in a chat, newest first, without edits.
 func LastIn(q store.Querier, chat session.Chat, limit int) ([]Record, error) {
 	records, err := store.All(q, recordFields, `SELECT `+recordColumns+` FROM parts p
