@@ -1,12 +1,14 @@
 package journey
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"earshot/internal/api"
+	"earshot/internal/channel/telegram/telegramtest"
 	"earshot/internal/session"
 	"earshot/internal/testkit"
 )
@@ -46,4 +48,13 @@ func TestAMinimalChannelHidesWhatEarshotTakesButNotWhatItIsGiven(t *testing.T) {
 	if screen := d.phone.Screen(); strings.Contains(screen, "unasked") || strings.Contains(screen, "an argument") {
 		t.Error(screen)
 	}
+}
+
+func TestTheChatIsToldOfAFileThatItsServiceRefuses(t *testing.T) {
+	d := newChatDesk(t)
+	if err := os.WriteFile(filepath.Join(d.folder, "report.pdf"), []byte("content"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d.telegram.Fail("sendDocument", telegramtest.Fault{Status: http.StatusBadRequest, Description: "Bad Request: DOCUMENT_INVALID"})
+	d.phone.WaitAfter(d.phone.Say("/send report.pdf"), "Cannot send report.pdf", "DOCUMENT_INVALID")
 }

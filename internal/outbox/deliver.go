@@ -165,7 +165,7 @@ func (s *sender) fail(ctx context.Context, d delivery, cause *channel.Error) (*c
 		case err != nil || changed == 0:
 			return err
 		case failure.Class == channel.Refused:
-			return settle(tx, d.id, Failed, failure.Error())
+			return cmp.Or(settle(tx, d.id, Failed, failure.Error()), s.tellOfRefusedFile(tx, d, &failure))
 		case failure.Class == channel.Skipped:
 			return settle(tx, d.id, Dropped, failure.Error())
 		case failure.Class == channel.Held && d.releases != s.outbox.releases.Load():

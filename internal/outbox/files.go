@@ -35,6 +35,19 @@ func (o *Outbox) Keep(name string, content io.Reader, limit int64) (*notice.File
 	return &notice.File{Name: name, Path: kept.Name(), Size: size}, nil
 }
 
+// tellOfRefusedFile keeps a chat from waiting for a file that will never come.
+func (s *sender) tellOfRefusedFile(tx *store.Tx, d delivery, refusal *channel.Error) error {
+	if lane(d.notice) != uploadLane {
+		return nil
+	}
+	words := s.outbox.config().Language
+	_, err := s.outbox.Post(tx, notice.Notice{
+		Kind: notice.Reply, Session: d.notice.Session,
+		Body: words.F("Cannot send %s: %s.", "无法发送 %s：%s。", d.notice.File.Name, words.Explain(refusal)),
+	}, Route{To: d.address(s.Outlet)})
+	return err
+}
+
 // Size words a number of bytes.
 func Size(bytes int64) string {
 	if bytes < 1<<20 {
