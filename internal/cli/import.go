@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +28,10 @@ func (a *app) importCommand() *cobra.Command {
 			}
 			defer file.Close()
 			content := bufio.NewReaderSize(file, pinotify.MaxSize)
-			if start, _ := content.Peek(pinotify.MaxSize); !pinotify.Recognise(start) {
+			start, err := content.Peek(pinotify.MaxSize)
+			if len(bytes.TrimSpace(start)) == 0 && errors.Is(err, io.EOF) {
+				return fmt.Errorf("%s is empty, so there is nothing to import", args[0])
+			} else if !pinotify.Recognise(start) {
 				return a.importSMS(cmd, args[0], content)
 			}
 			changes, missing, err := a.importPiNotify(args[0], content, func() bool { return true })

@@ -137,3 +137,9 @@ func TestSendRunAndMute(t *testing.T) {
 	}
 	expect(t, e.Try("", "log"), 0, "✅ echo hushed → not sent: muted")
 }
+
+func TestAnEmptyFileIsNotReportedAsImported(t *testing.T) {
+	if result := testkit.New(t, "").Try("", "import", os.DevNull); result.Code != 1 || !strings.Contains(result.Err, "is empty") {
+		t.Errorf("got %+v", result)
+	}
+}
