@@ -53,7 +53,8 @@ async function show() {
     await logIn();
     const asked = location.hash.slice(1);
     const name = Object.hasOwn(views(), asked) ? asked : (await call("status")).channels.length > 0 ? "now" : "setup";
-    if (signal.aborted) return;
+    if (signal.aborted || location.hash.slice(1) !== asked) return;
+    window.history.replaceState(null, "", `#${name}`); // Or a reload in the middle of set-up would land elsewhere.
     showHeader(name);
     fill(main, trouble, ...views()[name][1](signal));
   } catch (error) {
