@@ -34,7 +34,7 @@ func TestClaudeHook(t *testing.T) {
 	} {
 		e, stops := testkit.New(t, ntfyAt(c.channel)), 0
 		e.Status()
-		times := medians(60, func() {
+		times := medians(commandRounds, func() {
 			stops++
 			hook := e.Command("hook", "claude")
 			hook.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":"Stop","session_id":"s","prompt_id":"p%d","cwd":"/src/app",`+

@@ -25,16 +25,18 @@ func command(t *testing.T, e *testkit.Earshot, args ...string) func() {
 	return func() { mustRun(t, e.Command(args...)) }
 }
 
+// commandRounds is large because `send` and `hook` are within a millisecond of their limits.
+const commandRounds = 300
+
 func TestSend(t *testing.T) {
 	for _, c := range []struct {
 		delay  time.Duration
-		rounds int
 		target string
-	}{{100 * time.Millisecond, 60, "0.05× (aim 0.03×)"}, {0, 300, "0.8× (aim 0.5×)"}} {
+	}{{100 * time.Millisecond, "0.05× (aim 0.03×)"}, {0, "0.8× (aim 0.5×)"}} {
 		url := pushServer(t, c.delay)
 		e := testkit.New(t, ntfyAt(url))
 		e.Status()
-		times := medians(c.rounds, command(t, e, "send", "done"), curl(t, url))
+		times := medians(commandRounds, command(t, e, "send", "done"), curl(t, url))
 		row(t, fmt.Sprintf("send, against curl to a server that takes %v", c.delay), times[0], times[1], c.target)
 	}
 }
