@@ -17,9 +17,19 @@ func init() {
 	if len(os.Args) < 3 {
 		return
 	}
+	growStack(len(os.Args))
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard) // Help and complaints are the command line's.
 	if args := os.Args[2:]; os.Args[1] == "hook" && tryHook(flags, args) || os.Args[1] == "send" && trySend(flags, args) {
 		os.Exit(0)
 	}
+}
+
+// growStack grows the stack once, while it is nearly empty. Growing it by steps, deep in the JSON encoder,
+// reads the tables of every function on it from cold pages, which cost a call 8% of its time.
+//
+//go:noinline
+func growStack(at int) byte {
+	var frame [24 << 10]byte
+	return frame[at%len(frame)]
 }
