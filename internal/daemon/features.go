@@ -15,7 +15,7 @@ func features() []func(*parts) error {
 		wireRooms,
 		wireWeChat,
 		wirePush,
-		// These two come last: the channels start at once, so all that they call must be there.
+		// These come last: the channels start at once, so all that they call must be there.
 		wireUpkeep,
 		wireMemory,
 		wireChannels,

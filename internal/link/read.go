@@ -7,16 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 )
-
-// Lines splits a stream into lines of at most MaxLine bytes.
-func Lines(r io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxLine)
-	return lines
-}
 
 // The most calls that one connection may have in progress, with proof and without.
 const (

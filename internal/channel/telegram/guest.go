@@ -41,8 +41,9 @@ func (p *Pairer) awaitGuest(a *attempt) (*account, error) {
 			continue
 		}
 		failures++
-		trouble = " (" + classify(err).Error() + ")"
-		wakeup.Sleep(a.ctx, max(classify(err).After, retryDelay(classify(err), failures)), nil)
+		failure := classify(err)
+		trouble = " (" + failure.Error() + ")"
+		wakeup.Sleep(a.ctx, max(failure.After, retryDelay(failure, failures)), nil)
 	}
 	return nil, context.Cause(a.ctx)
 }
